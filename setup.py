@@ -20,9 +20,12 @@ setup(
         "numba>=0.61",
         "regex>=2024.4",
         "sacrebleu>=2.4",
+        "openpyxl>=3.1",
+        "pyarrow>=21",
         "safetensors>=0.6",
         "torch>=2.11",
         "transformers>=5.24,<6",
+        "XlsxWriter>=3.2",
     ],
     extras_require={
         "test": ["hypothesis", "mypy", "pytest", "rouge_score", "ruff"],
