@@ -1,5 +1,32 @@
 """Scores for summaries. Importing this package loads neither `evaluate` nor `datasets`."""
 
-from .rouge_scores import ROUGE_KINDS, rouge, rouge_per_pair
+from pathlib import Path
 
-__all__ = ["ROUGE_KINDS", "rouge", "rouge_per_pair"]
+from .baselines import lead_of_matching_length, lead_sentences, lead_words
+from .bleu_scores import bleu
+from .bootstrap import Comparison, Interval, bootstrap_interval, paired_bootstrap
+from .rouge_scores import ROUGE_KINDS, rouge, rouge_per_pair, rouge_signature
+from .text_statistics import copy_statistics, summary_statistics
+from .trainer_metrics import rouge_metrics
+
+# The path to give to `evaluate.load`.
+ROUGE_MODULE = str(Path(__file__).with_name("ias_rouge.py"))
+
+__all__ = [
+    "ROUGE_KINDS",
+    "ROUGE_MODULE",
+    "Comparison",
+    "Interval",
+    "bleu",
+    "bootstrap_interval",
+    "copy_statistics",
+    "lead_of_matching_length",
+    "lead_sentences",
+    "lead_words",
+    "paired_bootstrap",
+    "rouge",
+    "rouge_metrics",
+    "rouge_per_pair",
+    "rouge_signature",
+    "summary_statistics",
+]

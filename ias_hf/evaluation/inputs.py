@@ -1,6 +1,7 @@
-"""Checks on the texts that callers pass to the scores."""
+"""Checks on what callers pass to the scores."""
 
 from collections.abc import Iterable, Mapping, Set, Sized
+from numbers import Integral
 from typing import Any
 
 References = Iterable[str | Iterable[str]]
@@ -37,6 +38,11 @@ def require_same_length(**columns: Sized) -> None:
 def require_some(values: Sized, name: str) -> None:
     if len(values) == 0:
         raise ValueError(f"There is nothing to score: {name} is empty.")
+
+
+def require_positive_integer(value: int, name: str) -> None:
+    if not isinstance(value, Integral) or value < 1:
+        raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}.")
 
 
 def _as_list(values: Iterable[Any], name: str) -> list[Any]:

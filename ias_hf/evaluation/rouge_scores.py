@@ -69,6 +69,11 @@ def rouge_per_pair(
     return scores
 
 
+def rouge_signature(*, measure: Measure = "f1", stem: bool = True) -> str:
+    """Name the settings, to print beside scores: ROUGE figures compare only when these agree."""
+    return f"ROUGE {measure}, {'Porter stemming' if stem else 'no stemming'}, mean over pairs"
+
+
 class _Text:
     """The words of a text, kept between the kinds of score and the pairs that share it."""
 

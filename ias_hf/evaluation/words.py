@@ -3,14 +3,16 @@
 import string
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import islice
+from statistics import fmean
 
 import regex
 from nltk.stem.porter import PorterStemmer
 
 # These scripts put no spaces between words, so each character with its marks counts as one.
-UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = r"[\p{L}\p{N}]"
-_SPACED_LETTER = rf"[{_LETTER}--[{UNSPACED_SCRIPTS}]]"
+_SPACED_LETTER = rf"[{_LETTER}--[{_UNSPACED_SCRIPTS}]]"
 _WORD = regex.compile(rf"{_SPACED_LETTER}[{_SPACED_LETTER}\p{{M}}]*|{_LETTER}\p{{M}}*", regex.VERSION1)
 _ASCII_WORD_CHARACTERS = bytes(
     code if chr(code) in string.ascii_letters + string.digits else ord(" ") for code in range(256)
@@ -45,6 +47,16 @@ def split_words(text: str, *, stem: bool = False) -> list[str]:
     """Return the lower-cased words of `text`. On ASCII text they are the tokens of `rouge_score`."""
     words = cased_words(text.casefold())
     return list(map(_STEMS.__getitem__, words)) if stem else words
+
+
+def first_words(text: str, count: int) -> str:
+    """Return `text` up to the end of word number `count`, or all of it if no word follows that one."""
+    last_and_next = list(islice(_WORD.finditer(text), count - 1, count + 1))
+    return text[: last_and_next[0].end()] if len(last_and_next) == 2 else text
+
+
+def mean_word_count(texts: Sequence[str]) -> float:
+    return fmean(len(cased_words(text)) for text in texts)
 
 
 def ngrams(words: Sequence[str], size: int) -> Iterator[tuple[str, ...]]:
