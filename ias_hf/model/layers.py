@@ -1,0 +1,37 @@
+"""Initial weights, which transformers sets module by module and only where a checkpoint gave none."""
+
+import torch
+from torch import nn
+from transformers import initialization as init
+
+
+class Affine(nn.Linear):
+    """A linear layer that says where its weights start."""
+
+    def __init__(
+        self, inputs: int, outputs: int, bias: bool = True, initial_scale: float = 1.0, initial_bias: float = 0.0
+    ) -> None:
+        super().__init__(inputs, outputs, bias=bias)
+        self.initial_scale = initial_scale
+        self.initial_bias = initial_bias
+
+
+def initialize(module: nn.Module) -> None:
+    """Set the module's own parameters, each as a whole: writing to a slice would overwrite loaded weights."""
+    if isinstance(module, nn.Linear):
+        bound = getattr(module, "initial_scale", 1.0) * (3 / module.in_features) ** 0.5
+        init.uniform_(module.weight, -bound, bound)
+        if module.bias is not None:
+            init.constant_(module.bias, getattr(module, "initial_bias", 0.0))
+    elif isinstance(module, nn.Embedding):
+        init.normal_(module.weight, std=0.1)
+    elif isinstance(module, nn.LSTM | nn.GRUCell):
+        for name, parameter in module.named_parameters():
+            # The GRU's weight_hh learns from the third pass on. At zero, it is harmless in a model trained on two.
+            if name.startswith("weight") and name != "weight_hh":
+                init.xavier_uniform_(parameter)
+            elif isinstance(module, nn.LSTM) and name.startswith("bias_hh"):
+                open_forget_gate = torch.tensor([0.0, 1.0, 0.0, 0.0]).repeat_interleave(module.hidden_size)
+                init.copy_(parameter, open_forget_gate)
+            else:
+                init.zeros_(parameter)

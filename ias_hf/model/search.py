@@ -1,0 +1,112 @@
+"""Batched greedy search and sampling, and the rules and the step that beam search shares with them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from transformers import LogitsProcessor
+
+from .decoder import Decoder, DecoderState, Decoding, full_precision
+from .memory import Memory
+from .next_token import NextToken, Slots
+from .output_layer import OutputLayer
+from .source import masked_mean
+
+
+class Writer(NamedTuple):
+    """The modules that turn a memory into tokens."""
+
+    embeddings: nn.Module
+    decoder: Decoder
+    output: OutputLayer
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What a summary may hold. The end token and the suppressed ones are on the shortlist, if there is one."""
+
+    start_token: int
+    end_token: int
+    pad_token: int
+    suppressed_tokens: tuple[int, ...]
+    max_new_tokens: int
+    min_new_tokens: int = 0
+    no_repeat_ngram_size: int = 0
+
+
+class Stepper:
+    """Scores the next token of every row under the rules."""
+
+    def __init__(self, writer: Writer, memory: Memory, rules: Rules, whole_vocabulary: bool = False) -> None:
+        self.decoding = Decoding(writer.decoder, memory)
+        self._writer = writer
+        self._rules = rules
+        self._slots = Slots(writer.output, memory, whole_vocabulary)
+        self._suppressed = memory.ids.new_tensor(rules.suppressed_tokens)
+        self._suppressed_while_short = memory.ids.new_tensor((*rules.suppressed_tokens, rules.end_token))
+
+    def start(self, rows_per_source: int) -> tuple[DecoderState, Tensor]:
+        """The first state, and [B, G, 1] sequences that hold the start token."""
+        ids = self.decoding.memory.ids
+        sequences = ids.new_full((len(ids), rows_per_source, 1), self._rules.start_token)
+        return self.decoding.first_state(rows_per_source), sequences
+
+    def step(self, state: DecoderState, sequences: Tensor) -> tuple[DecoderState, NextToken]:
+        """Continue [B, G, length] sequences."""
+        tokens, length, size = sequences[..., -1], sequences.shape[-1], self._rules.no_repeat_ngram_size
+        state, steps = self.decoding.step(state, tokens, self._writer.embeddings(tokens))
+        next_token = NextToken(self._slots, self._writer.output(steps))
+        next_token.suppress(self._suppressed if length > self._rules.min_new_tokens else self._suppressed_while_short)
+        if 0 < size <= length:
+            ngrams = sequences.unfold(2, size, 1)
+            repeats = (ngrams[..., :-1] == sequences[:, :, None, length - size + 1 :]).all(dim=-1)
+            if repeats.any():
+                next_token.ban(ngrams[..., -1], repeats)
+        return state, next_token
+
+
+class Written(NamedTuple):
+    """One summary for each of R rows."""
+
+    sequences: Tensor  # [R, 1 + T], the start token first and padding after the end token
+    mask: Tensor  # [R, T], true at written tokens
+    mean_state: Tensor  # [R, D], the mean of the decoder states that wrote them: S_k of Eq. 16
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How many summaries to draw for each source, and what reshapes the distribution first."""
+
+    count: int = 1
+    warpers: tuple[LogitsProcessor, ...] = ()
+
+
+@torch.no_grad()
+def write(writer: Writer, memory: Memory, rules: Rules, sampling: Sampling | None = None) -> Written:
+    """Write token by token: greedily, or by `sampling`."""
+    # Reshaping or renormalizing a distribution takes every token's probability.
+    whole_vocabulary = sampling is not None and bool(sampling.warpers or rules.no_repeat_ngram_size)
+    with full_precision(memory.ids):
+        stepper = Stepper(writer, memory, rules, whole_vocabulary)
+        state, sequences = stepper.start(sampling.count if sampling else 1)
+        running = torch.ones_like(sequences[..., 0], dtype=torch.bool)
+        masks, hidden_states = [], []
+        for _ in range(rules.max_new_tokens):
+            state, next_token = stepper.step(state, sequences)
+            tokens = _sample(next_token, sequences, sampling) if sampling else next_token.best(1)[2]
+            sequences = torch.cat([sequences, tokens.where(running, rules.pad_token)[..., None]], dim=-1)
+            masks.append(running)
+            hidden_states.append(state.hidden)
+            running = running & (tokens != rules.end_token)
+            if not running.any():
+                break
+        mask = torch.stack(masks, dim=2).flatten(0, 1)
+        mean_state = masked_mean(torch.stack(hidden_states, dim=2).flatten(0, 1), mask)
+    return Written(sequences.flatten(0, 1), mask, mean_state)
+
+
+def _sample(next_token: NextToken, sequences: Tensor, sampling: Sampling) -> Tensor:
+    for warper in sampling.warpers:
+        next_token.scores = warper(sequences.flatten(0, 1), next_token.scores.flatten(0, 1)).view_as(next_token.scores)
+    return next_token.sample()

@@ -1,0 +1,92 @@
+"""One gradient computation for a tensor that every decoder step reads.
+
+Left alone, autograd builds a full-size gradient of the encoder's states and of the LSTM's weights at each step and adds
+them up, which costs more than the rest of the backward pass. Here the steps only note their small factors, and one
+matrix product follows the last of them.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd.function import once_differentiable
+
+
+class PendingGradient:
+    """What the steps of the running backward pass owe to a shared operand."""
+
+    def __init__(self) -> None:
+        self._reset(None)
+
+    def _reset(self, backward_pass: int | None) -> None:
+        self._backward_pass = backward_pass
+        self._factors: list[tuple[Tensor, Tensor]] = []
+        self._sum: Tensor | None = None
+
+    def _drop_stale(self) -> None:
+        # An earlier `autograd.grad` for other tensors may have run the steps without collecting.
+        if (running := torch._C._current_graph_task_id()) != self._backward_pass:
+            self._reset(running)
+
+    def add_product(self, left: Tensor, gradient: Tensor) -> None:
+        self._drop_stale()
+        self._factors.append((left, gradient))
+
+    def buffer(self, like: Tensor) -> Tensor:
+        """A running sum that a kernel may add to in place."""
+        self._drop_stale()
+        if self._sum is None:
+            self._sum = torch.zeros_like(like)
+        return self._sum
+
+    def collect(self, direct: Tensor | None) -> Tensor | None:
+        self._drop_stale()
+        terms = [term for term in (direct, self._sum) if term is not None]
+        if self._factors:
+            lefts, gradients = zip(*self._factors, strict=True)
+            terms.append(torch.cat(lefts, dim=-2).mT @ torch.cat(gradients, dim=-2))
+        self._reset(None)
+        return sum(terms[1:], terms[0]) if terms else None
+
+
+class SharedOperand:
+    """A matrix, or a batch of them, that many steps multiply by."""
+
+    def __init__(self, tensor: Tensor) -> None:
+        self.pending = PendingGradient()
+        self.needs_gradient = tensor.requires_grad and torch.is_grad_enabled()
+        self.tensor: Tensor = _Collect.apply(tensor, self.pending) if self.needs_gradient else tensor
+
+    def multiply(self, left: Tensor) -> Tensor:
+        """`left @ tensor`, where both have the same number of dimensions."""
+        return _Multiply.apply(left, self.tensor, self.pending) if self.needs_gradient else left @ self.tensor
+
+
+class _Collect(torch.autograd.Function):
+    """The identity. Autograd reaches it only after every step that used its result."""
+
+    @staticmethod
+    def forward(ctx: Any, tensor: Tensor, pending: PendingGradient) -> Tensor:
+        ctx.set_materialize_grads(False)
+        ctx.pending = pending
+        return tensor.view_as(tensor)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, direct: Tensor | None) -> tuple[Tensor | None, None]:
+        return ctx.pending.collect(direct), None
+
+
+class _Multiply(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, left: Tensor, shared: Tensor, pending: PendingGradient) -> Tensor:
+        ctx.save_for_backward(left, shared)
+        ctx.pending = pending
+        return left @ shared
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        left, shared = ctx.saved_tensors
+        ctx.pending.add_product(left, gradient)
+        return gradient @ shared.mT, None, None

@@ -1,0 +1,1 @@
+"""Training: the trainer, its arguments and rewards, and the tokenizer."""

@@ -1,0 +1,80 @@
+"""Self-critical sequence training (Eq. 17): reward a sampled summary for beating the greedy one."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from ..evaluation import rouge_per_pair
+from ..model.modeling_ias import IASForConditionalGeneration
+from ..model.output_layer import IGNORED_LABEL
+from ..model.search import Sampling, Written, write
+
+RewardFunction = Callable[[list[str], list[str]], Sequence[float]]
+"""Takes summaries and their references, and gives each summary a number: the higher, the better."""
+
+
+def rouge_l_reward(summaries: list[str], references: list[str]) -> Sequence[float]:
+    """The paper's reward: summary-level ROUGE-L F1, on words."""
+    return rouge_per_pair(summaries, references, kinds=("rougeLsum",))["rougeLsum"].tolist()
+
+
+class Rollout(NamedTuple):
+    """Summaries that the model wrote by itself, as labels with -100 at padding."""
+
+    greedy: Tensor  # [B, T]
+    sampled: Tensor  # [B * n, T']
+    drafts: list[Written]  # the earlier passes, which both share
+
+
+@torch.no_grad()
+def roll_out(
+    model: IASForConditionalGeneration,
+    input_ids: Tensor,
+    attention_mask: Tensor | None,
+    num_iterations: int,
+    num_samples: int,
+    max_new_tokens: int,
+) -> Rollout:
+    """Write the baseline and the samples as at test time, without dropout."""
+    with _evaluating(model):
+        memory, passes = model.read(input_ids, attention_mask, num_iterations)
+        rules = model.rules(max_new_tokens)
+        greedy, sampled = write(model.writer, memory, rules), write(model.writer, memory, rules, Sampling(num_samples))
+    return Rollout(_as_labels(greedy), _as_labels(sampled), [each.draft for each in passes])
+
+
+def rewards_of(reward_function: RewardFunction, summaries: list[str], references: list[str]) -> Tensor:
+    """[B, n] rewards for n summaries of each of B references."""
+    per_reference = len(summaries) // len(references)
+    repeated = [reference for reference in references for _ in range(per_reference)]
+    rewards = [float(reward) for reward in reward_function(summaries, repeated)]
+    if len(rewards) != len(summaries) or not all(map(math.isfinite, rewards)):
+        raise ValueError(f"The reward function must give one finite number for each of {len(summaries)} summaries.")
+    return torch.tensor(rewards).view(len(references), per_reference)
+
+
+def self_critical_loss(sampled_log_probs: Tensor, sampled_rewards: Tensor, greedy_rewards: Tensor) -> Tensor:
+    """Eq. 17 before its division by length, from log-probabilities [B * n, T] and rewards [B, n] and [B, 1].
+
+    It is negative whenever samples do worse than the baseline, which is usual.
+    """
+    shortfall = (greedy_rewards - sampled_rewards).to(sampled_log_probs)
+    return (shortfall * sampled_log_probs.sum(dim=1).view_as(shortfall)).mean(dim=1).sum()
+
+
+def _as_labels(written: Written) -> Tensor:
+    return written.sequences[:, 1:].masked_fill(~written.mask, IGNORED_LABEL)
+
+
+@contextmanager
+def _evaluating(model: nn.Module) -> Iterator[None]:
+    was_training = model.training
+    model.eval()
+    try:
+        yield
+    finally:
+        model.train(was_training)

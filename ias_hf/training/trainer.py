@@ -1,0 +1,176 @@
+"""The trainer: likelihood first, and then coverage, further passes and the self-critical reward as scheduled."""
+
+import logging
+from collections import defaultdict
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainer
+
+from ..evaluation import rouge, summary_statistics
+from ..model.output_layer import IGNORED_LABEL
+from .arguments import IASTrainingArguments
+from .self_critical import RewardFunction, Rollout, rewards_of, roll_out, rouge_l_reward, self_critical_loss
+
+logger = logging.getLogger(__name__)
+
+
+class IASTrainer(Seq2SeqTrainer):
+    """A `Seq2SeqTrainer` that minimizes Eq. 18 and follows the stages of `IASTrainingArguments`.
+
+    It pads with `DataCollatorForSeq2Seq` unless given a collator, and skips pairs whose source or summary is empty.
+    `eval_loss` is likelihood alone, so it compares across stages.
+
+    Args:
+        reward_function: Takes the summaries and their references as two lists of strings and returns a number for
+            each summary. Summary-level ROUGE-L by default.
+    """
+
+    loss_is_scaled_for_ga = True  # every term is divided by the label tokens of the whole accumulated batch
+
+    def __init__(
+        self,
+        model: nn.Module | None = None,
+        args: IASTrainingArguments | None = None,
+        *trainer_args: Any,
+        reward_function: RewardFunction = rouge_l_reward,
+        **trainer_kwargs: Any,
+    ) -> None:
+        args = IASTrainingArguments() if args is None else args
+        if not isinstance(args, IASTrainingArguments):
+            raise TypeError(f"args must be IASTrainingArguments, not {type(args).__name__}.")
+        tokenizer = trainer_kwargs.get("processing_class")
+        if tokenizer is not None and not trainer_args and trainer_kwargs.get("data_collator") is None:
+            trainer_kwargs["data_collator"] = DataCollatorForSeq2Seq(tokenizer)
+        super().__init__(model, args, *trainer_args, **trainer_kwargs)
+        if args.rl_weight > 0 and self.processing_class is None:
+            raise ValueError("The reward is computed on text, so rl_weight needs the tokenizer as processing_class.")
+        if self.compute_loss_func is not None:
+            raise ValueError("IASTrainer computes its own loss. Pass a reward_function, or use Seq2SeqTrainer.")
+        self.reward_function = reward_function
+        self._sums: dict[str, Tensor] = defaultdict(lambda: torch.zeros(2, device=self.args.device))
+        self._last_summaries: tuple[list[str], list[str]] | None = None
+        self._skipped_pairs = 0
+
+    def compute_loss(
+        self,
+        model: nn.Module,
+        inputs: dict[str, Any],
+        return_outputs: bool = False,
+        num_items_in_batch: Tensor | int | None = None,
+    ) -> Any:
+        """Eq. 18 in training, and Eq. 11 in evaluation."""
+        if not model.training:
+            outputs = model(**inputs, output_logits=not self.args.prediction_loss_only and bool(self.compute_metrics))
+            return (outputs.likelihood_loss, outputs) if return_outputs else outputs.likelihood_loss
+
+        token_count = (inputs["labels"] != IGNORED_LABEL).sum() if num_items_in_batch is None else num_items_in_batch
+        token_count = torch.as_tensor(token_count).clamp(min=1)
+        options = {**self._scheduled_options(), "num_items_in_batch": token_count}
+        rl_weight = self.args.rl_weight if self._has_started(self.args.rl_start_step) else 0.0
+        rollout = self._roll_out(inputs, options["num_iterations"]) if rl_weight else None
+        if rollout is not None:
+            options.update(drafts=rollout.drafts, samples=rollout.sampled)
+        # All gradients come from this one call of the wrapped model, which keeps distributed ranks in step.
+        outputs = model(**inputs, **options, output_logits=self.label_smoother is not None)
+
+        loss = outputs.loss
+        terms = {name: outputs[name] for name in outputs if name.endswith("_loss")}
+        if self.label_smoother is not None:
+            smoothed = self.label_smoother(outputs, inputs["labels"], num_items_in_batch=token_count)
+            loss = loss - outputs.likelihood_loss + smoothed
+        if rollout is not None:
+            terms["rl_loss"] = (
+                self._self_critical_loss(rollout, outputs.sampled_log_probs, inputs["labels"]) / token_count
+            )
+            loss = rl_weight * terms["rl_loss"] + (1 - rl_weight) * loss  # Eq. 18
+        for name, term in terms.items():
+            self._record(name, term.detach().sum() * token_count.sum(), (inputs["labels"] != IGNORED_LABEL).sum())
+        if self.args.average_tokens_across_devices and num_items_in_batch is not None:
+            # The count spans all devices, whose gradients are then averaged rather than summed.
+            loss = loss * (self.accelerator.num_processes if self.args.n_gpu <= 1 else self.args.n_gpu)
+        return (loss, outputs) if return_outputs else loss
+
+    def prediction_step(
+        self, model: nn.Module, inputs: dict[str, Any], prediction_loss_only: bool, *args: Any, **kwargs: Any
+    ) -> tuple[Any, Any, Any]:
+        """As in `Seq2SeqTrainer`, except that the loss is likelihood alone when generating too."""
+        if not self.args.predict_with_generate or prediction_loss_only or "labels" not in inputs:
+            return super().prediction_step(model, inputs, prediction_loss_only, *args, **kwargs)
+        sources = {
+            name: value for name, value in inputs.items() if name != "labels" and not name.startswith("decoder_")
+        }
+        _, summaries, _ = super().prediction_step(model, sources, False, *args, **kwargs)
+        inputs = self._prepare_inputs(inputs)
+        with torch.no_grad(), self.compute_loss_context_manager():
+            return model(**inputs, output_logits=False).likelihood_loss.mean(), summaries, inputs["labels"]
+
+    def get_batch_samples(self, epoch_iterator: Any, num_batches: int, device: torch.device) -> tuple[list[Any], Any]:
+        """Blank the labels of unusable pairs before the label tokens are counted."""
+        batches, _ = super().get_batch_samples(epoch_iterator, num_batches, device)
+        for batch in batches:
+            usable = self._has_text(batch["input_ids"]) & self._has_text(batch["labels"])
+            if skipped := int((~usable).sum()):
+                batch["labels"] = batch["labels"].masked_fill(~usable[:, None], IGNORED_LABEL)
+                self._skipped_pairs += skipped
+        return batches, self._get_num_items_in_batch(batches, device)
+
+    def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
+        """Add each loss, both rewards and what the greedy summaries look like to the training logs."""
+        if "loss" in logs:
+            for name in sorted(self._sums):
+                total, count = self.accelerator.reduce(self._sums.pop(name), "sum").tolist()
+                logs[name] = total / max(count, 1)
+            if self._last_summaries is not None:
+                logs.update(_describe(*self._last_summaries))
+        if self._skipped_pairs and ("loss" in logs or "train_loss" in logs):
+            logger.warning("Skipped %d pairs with an empty source or summary.", self._skipped_pairs)
+            logs["skipped_pairs"], self._skipped_pairs = self._skipped_pairs, 0
+        super().log(logs, start_time)
+
+    def _has_started(self, start: float) -> bool:
+        return self.state.global_step >= (start * self.state.max_steps if start < 1 else start)
+
+    def _scheduled_options(self) -> dict[str, Any]:
+        config = self.model.config
+        passes = config.num_iterations if self._has_started(self.args.iterations_start_step) else 1
+        if config.vary_iterations:
+            passes -= self.state.global_step % passes  # by step, so that accumulated batches and ranks agree
+        coverage_weight = config.coverage_loss_weight if self._has_started(self.args.coverage_start_step) else 0.0
+        return {"num_iterations": passes, "coverage_loss_weight": coverage_weight}
+
+    def _roll_out(self, inputs: dict[str, Any], num_iterations: int) -> Rollout:
+        sources = inputs["input_ids"], inputs.get("attention_mask")
+        with self.accelerator.autocast():
+            return roll_out(self.model, *sources, num_iterations, self.args.rl_num_samples, self.args.rl_max_new_tokens)
+
+    def _self_critical_loss(self, rollout: Rollout, sampled_log_probs: Tensor, labels: Tensor) -> Tensor:
+        references, greedy = self._decode(labels), self._decode(rollout.greedy)
+        greedy_rewards = rewards_of(self.reward_function, greedy, references)
+        sampled_rewards = rewards_of(self.reward_function, self._decode(rollout.sampled), references)
+        usable = (labels != IGNORED_LABEL).any(dim=1).cpu()
+        lengths = torch.tensor([len(summary.split()) for summary in greedy])
+        averages = {"reward_greedy": greedy_rewards[:, 0], "reward_sample": sampled_rewards.mean(dim=1)}
+        for name, values in {**averages, "summary_length": lengths}.items():
+            self._record(name, values[usable].sum(), usable.sum())
+        self._last_summaries = greedy, references
+        return self_critical_loss(
+            sampled_log_probs, sampled_rewards.where(usable[:, None], greedy_rewards), greedy_rewards
+        )
+
+    def _record(self, name: str, total: Tensor, count: Tensor) -> None:
+        self._sums[name] += torch.stack([total.float(), count.to(total.device).float()]).to(self.args.device)
+
+    def _has_text(self, ids: Tensor) -> Tensor:
+        config = self.model.config
+        return ~torch.isin(ids, ids.new_tensor([IGNORED_LABEL, config.pad_token_id, config.eos_token_id])).all(dim=1)
+
+    def _decode(self, labels: Tensor) -> list[str]:
+        rows = [[token for token in row if token != IGNORED_LABEL] for row in labels.tolist()]
+        return self.processing_class.backend_tokenizer.decode_batch(rows, skip_special_tokens=True)
+
+
+def _describe(summaries: list[str], references: list[str]) -> dict[str, float]:
+    """Signs that the reward is being gamed, from the latest batch."""
+    return {**rouge(summaries, references), "repetition": summary_statistics(summaries)["repeated_trigrams"]}

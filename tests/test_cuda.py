@@ -1,0 +1,60 @@
+import copy
+
+import pytest
+import torch
+from corpus import arguments, encoded, meetings, small_model, tokenizer_for
+from tiny import ALL_PRESETS, batch_of, random_rows, tiny_model
+from transformers import pipeline
+
+from ias_hf import IASTrainer
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+
+BATCH = batch_of(random_rows([9, 2, 40]), random_rows([5, 7, 3], seed=1))
+
+
+def on_cuda(batch):
+    return {name: value.cuda() for name, value in batch.items()}
+
+
+@pytest.fixture(autouse=True)
+def without_tf32():
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        yield
+
+
+@pytest.mark.parametrize("preset", ALL_PRESETS)
+def test_loss_and_gradients_equal_the_cpus(preset):
+    model = tiny_model(preset).train()
+    results = []
+    for each, batch in ((model, BATCH), (copy.deepcopy(model).cuda(), on_cuda(BATCH))):
+        loss = each(**batch).loss
+        results.append([loss, *torch.autograd.grad(loss, list(each.parameters()))])
+    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-3, check_device=False)
+
+
+@pytest.mark.parametrize("settings", [{}, {"num_beams": 4, "no_repeat_ngram_size": 2}, {"repetition_penalty": 1.3}])
+@pytest.mark.parametrize("preset", ALL_PRESETS)
+def test_summaries_equal_the_cpus(preset, settings):
+    model = tiny_model(preset)
+    expected = model.generate(**BATCH, **settings, max_new_tokens=12)
+    assert model.cuda().generate(**on_cuda(BATCH), **settings, max_new_tokens=12).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("precision", [{}, {"bf16": True}, {"fp16": True}])
+def test_every_stage_trains_and_the_result_summarizes(precision, tmp_path):
+    pairs = meetings(2000)
+    tokenizer = tokenizer_for(pairs)
+    torch.manual_seed(0)
+    stages = {"rl_weight": 0.5, "rl_start_step": 0.95, "rl_max_new_tokens": 12, "iterations_start_step": 0.8}
+    args = arguments(tmp_path, use_cpu=False, max_steps=200, per_device_train_batch_size=32, **stages, **precision)
+    trainer = IASTrainer(
+        small_model(tokenizer), args, train_dataset=encoded(pairs, tokenizer), processing_class=tokenizer
+    )
+    trainer.train()
+    trainer.save_model()
+
+    summarizer = pipeline("summarization", model=str(tmp_path))
+
+    assert summarizer.device.type == "cuda"
+    assert summarizer("At the market, Zyxqo met Blive.") == [{"summary_text": "Zyxqo met Blive."}]
