@@ -24,15 +24,15 @@ MAX_SOURCE_TOKENS, MAX_SUMMARY_TOKENS = 1280, 128
 SEARCH = {"num_beams": 4, "no_repeat_ngram_size": 3, "max_length": 129, "early_stopping": True}
 STAGES = {
     "likelihood": {
-        "max_steps": 5000,
-        "per_device_train_batch_size": 256,
+        "max_steps": 3600,
+        "per_device_train_batch_size": 384,
         "learning_rate": 5e-3,
         "coverage_start_step": 0.6,
-        "iterations_start_step": 0.3,
+        "iterations_start_step": 0.5,
         "train_sampling_strategy": "group_by_length",
     },
     "self-critical": {
-        "max_steps": 700,
+        "max_steps": 450,
         "per_device_train_batch_size": 128,
         "learning_rate": 6e-4,
         "rl_weight": 0.98,
