@@ -1,4 +1,4 @@
-"""The papers' equations, with the choices in docs/model.md: one pair and one position at a time, in plain probabilities.
+"""The papers' equations, with the choices in docs/model.md: a pair and a position at a time, in plain probabilities.
 
 It reads the model's weights by name and shares no code with it.
 """

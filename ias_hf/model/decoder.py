@@ -1,6 +1,6 @@
 """The LSTM decoder (Eq. 5-6). Its one step serves teacher forcing, drafts, our search and the stock one."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -21,10 +21,10 @@ class DecoderState(NamedTuple):
     coverage: Tensor | None
     matches: Tensor | None
 
-    def select(self, rows: Tensor) -> Self:
+    def select(self, rows: Tensor) -> "DecoderState":
         """Rearrange by `rows` [B', G'], which count through all B * G rows."""
         flat = rows.flatten()
-        return self._make(
+        return DecoderState._make(
             None if field is None else field.flatten(0, 1).index_select(0, flat).view(*rows.shape, -1) for field in self
         )
 

@@ -50,7 +50,7 @@ class SummarizationPipeline(Pipeline):
         self.model.eval()
         # T5 keeps its prefix and search settings here, where transformers 5 no longer looks.
         task_settings = dict((getattr(self.model.config, "task_specific_params", None) or {}).get("summarization", {}))
-        self.prefix = task_settings.pop("prefix", self.prefix) or ""
+        self.prefix = task_settings.pop("prefix", getattr(self.model.config, "prefix", None)) or ""
         self._task_settings = task_settings
         self._backend_copy: tuple[object, Tokenizer] | None = None
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 import torch
@@ -39,11 +40,11 @@ def roll_out(
     num_samples: int,
     max_new_tokens: int,
 ) -> Rollout:
-    """Write the baseline and the samples as at test time, without dropout."""
-    with _evaluating(model):
-        memory, passes = model.read(input_ids, attention_mask, num_iterations)
-        rules = model.rules(max_new_tokens)
-        greedy, sampled = write(model.writer, memory, rules), write(model.writer, memory, rules, Sampling(num_samples))
+    """Write the baseline, and samples from the whole distribution. Call it inside `without_dropout`."""
+    memory, passes = model.read(input_ids, attention_mask, num_iterations)
+    rules = model.rules(max_new_tokens)
+    greedy = write(model.writer, memory, rules)
+    sampled = write(model.writer, memory, replace(rules, suppressed_tokens=()), Sampling(num_samples))
     return Rollout(_as_labels(greedy), _as_labels(sampled), [each.draft for each in passes])
 
 
@@ -71,10 +72,18 @@ def _as_labels(written: Written) -> Tensor:
 
 
 @contextmanager
-def _evaluating(model: nn.Module) -> Iterator[None]:
-    was_training = model.training
-    model.eval()
+def without_dropout(model: nn.Module) -> Iterator[None]:
+    """Make samples and their scoring see one distribution.
+
+    Most samples fall short of the baseline, so their scores are pushed down. If the scores came from any other
+    distribution than the samples did, that push would not average out, and the model would soon write nonsense.
+    """
+    # cuDNN's LSTM has no backward pass in evaluation mode, and ours has no dropout of its own.
+    switched = [module for module in model.modules() if module.training and not isinstance(module, nn.RNNBase)]
+    for module in switched:
+        module.training = False
     try:
         yield
     finally:
-        model.train(was_training)
+        for module in switched:
+            module.training = True

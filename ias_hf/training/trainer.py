@@ -2,6 +2,7 @@
 
 import logging
 from collections import defaultdict
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -11,7 +12,15 @@ from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainer
 from ..evaluation import rouge, summary_statistics
 from ..model.output_layer import IGNORED_LABEL
 from .arguments import IASTrainingArguments
-from .self_critical import RewardFunction, Rollout, rewards_of, roll_out, rouge_l_reward, self_critical_loss
+from .self_critical import (
+    RewardFunction,
+    Rollout,
+    rewards_of,
+    roll_out,
+    rouge_l_reward,
+    self_critical_loss,
+    without_dropout,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -69,11 +78,12 @@ class IASTrainer(Seq2SeqTrainer):
         token_count = torch.as_tensor(token_count).clamp(min=1)
         options = {**self._scheduled_options(), "num_items_in_batch": token_count}
         rl_weight = self.args.rl_weight if self._has_started(self.args.rl_start_step) else 0.0
-        rollout = self._roll_out(inputs, options["num_iterations"]) if rl_weight else None
-        if rollout is not None:
-            options.update(drafts=rollout.drafts, samples=rollout.sampled)
-        # All gradients come from this one call of the wrapped model, which keeps distributed ranks in step.
-        outputs = model(**inputs, **options, output_logits=self.label_smoother is not None)
+        with without_dropout(self.model) if rl_weight else nullcontext():
+            rollout = self._roll_out(inputs, options["num_iterations"]) if rl_weight else None
+            if rollout is not None:
+                options.update(drafts=rollout.drafts, samples=rollout.sampled)
+            # All gradients come from this one call of the wrapped model, which keeps distributed ranks in step.
+            outputs = model(**inputs, **options, output_logits=self.label_smoother is not None)
 
         loss = outputs.loss
         terms = {name: outputs[name] for name in outputs if name.endswith("_loss")}

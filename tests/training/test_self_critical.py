@@ -74,3 +74,18 @@ def test_pitfall_17_a_users_reward_sees_the_summary_alone(tmp_path):
 def test_a_broken_reward_is_named(rewards):
     with pytest.raises(ValueError, match="reward function"):
         rewards_of(lambda *_: rewards, ["a"], ["a"])
+
+
+def test_samples_are_scored_under_the_distribution_that_drew_them(tmp_path):
+    torch.manual_seed(0)
+    model, seen = small_model(TOKENIZER, dropout=0.5), []
+    with torch.no_grad():
+        model.output.vocabulary.bias[TOKENIZER.pad_token_id] += 3
+    model.register_forward_hook(lambda _, __, inputs, output: seen.append((inputs, output)), with_kwargs=True)
+
+    train(model, tmp_path, max_steps=1, rl_weight=0.5, learning_rate=0)
+
+    [(inputs, output)] = seen
+    assert all(module.training for module in model.modules())
+    assert (inputs["samples"] == TOKENIZER.pad_token_id).any()  # no token is held back
+    torch.testing.assert_close(output.sampled_log_probs, model.eval()(**inputs).sampled_log_probs)

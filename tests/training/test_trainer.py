@@ -141,9 +141,8 @@ def test_pitfall_22_evaluation_decodes_uneven_batches_of_copied_names(make_train
 @pytest.mark.parametrize(("preset", "make_trainer"), [("ias-small", ias_trainer), ("summa-attention", stock_trainer)])
 def test_pitfall_08_eight_pairs_give_eight_summaries(preset, make_trainer, tmp_path):
     # The summaries are not in the sources, so rare tokens have to be generated.
-    pairs = [
-        (f"{text} {text}", summary) for text, summary in zip("abcdefgh", ["Q", "R", "S", "T", "привет", "今天", "W", "Z"], strict=True)
-    ]
+    summaries = ["Q", "R", "S", "T", "привет", "今天", "W", "Z"]
+    pairs = [(f"{text} {text}", summary) for text, summary in zip("abcdefgh", summaries, strict=True)]
     model = new_model(preset)
     make_trainer(model, tmp_path, pairs, max_steps=250).train()
     results = pipeline("summarization", model=model, tokenizer=TOKENIZER, device="cpu")([text for text, _ in pairs])
