@@ -1,0 +1,53 @@
+"""Options that several commands share, and the library objects that they stand for."""
+
+import argparse
+import dataclasses
+
+import torch
+
+from ..data import TableOptions
+
+
+def positive_integer(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be a whole number of at least 1, not {text!r}")
+    return int(text)
+
+
+def add_machine_options(parser: argparse.ArgumentParser) -> None:
+    """`main` gives these to every command. `options.device` is a `torch.device`, and `--threads` is applied."""
+    group = parser.add_argument_group("machine")
+    # Left to itself, transformers would pick Apple's GPU, which is untested.
+    default = "cuda" if torch.cuda.is_available() else "cpu"
+    group.add_argument(
+        "--device", type=_device, default=default, help="cpu, cuda, cuda:1, ... (default: CUDA if any, else the CPU)"
+    )
+    group.add_argument("--threads", type=positive_integer, metavar="N", help="CPU threads (default: one for each core)")
+
+
+def add_table_options(parser: argparse.ArgumentParser, *, with_summaries: bool = True) -> None:
+    """The fields of `TableOptions`; `table_options` collects them."""
+    group = parser.add_argument_group("reading files")
+    group.add_argument("--text-column", metavar="C", help="name or number (default: a usual name, such as text)")
+    if with_summaries:
+        group.add_argument(
+            "--summary-column", metavar="C", help="name or number (default: a usual name, such as title)"
+        )
+    group.add_argument("--encoding", default="utf-8", help="such as cp1252 or utf-16 (default: utf-8)")
+    group.add_argument("--delimiter", metavar="D", help="one character, such as ';', or tab (default: by extension)")
+    group.add_argument("--header-row", type=positive_integer, metavar="N", help="the row that names the columns")
+    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook (default: the first visible one)")
+
+
+def table_options(options: argparse.Namespace) -> TableOptions:
+    return TableOptions(
+        **{field.name: getattr(options, field.name, None) for field in dataclasses.fields(TableOptions)}
+    )
+
+
+def _device(name: str) -> torch.device:
+    try:
+        torch.zeros(1, device=name).item()
+    except (RuntimeError, AssertionError, ImportError):  # Each kind of missing device fails in its own way.
+        raise argparse.ArgumentTypeError(f"{name!r} is not a device of this machine; try cpu") from None
+    return torch.device(name)
