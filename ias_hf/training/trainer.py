@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -12,6 +13,7 @@ from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainer
 from ..evaluation import rouge, summary_statistics
 from ..model.output_layer import IGNORED_LABEL
 from .arguments import IASTrainingArguments
+from .model_card import CardDetails, model_card
 from .self_critical import (
     RewardFunction,
     Rollout,
@@ -138,6 +140,11 @@ class IASTrainer(Seq2SeqTrainer):
             logger.warning("Skipped %d pairs with an empty source or summary.", self._skipped_pairs)
             logs["skipped_pairs"], self._skipped_pairs = self._skipped_pairs, 0
         super().log(logs, start_time)
+
+    def create_model_card(self, *args: Any, **kwargs: Any) -> None:
+        """Write `README.md` into the output folder. Takes the fields of `CardDetails`, as `push_to_hub` does."""
+        if self.is_world_process_zero():
+            model_card(self, CardDetails(*args, **kwargs)).save(Path(self.args.output_dir, "README.md"))
 
     def _has_started(self, start: float) -> bool:
         return self.state.global_step >= (start * self.state.max_steps if start < 1 else start)
