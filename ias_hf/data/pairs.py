@@ -58,7 +58,7 @@ def hold_out(pairs: Sequence[Pair], size: int, seed: int = 0) -> tuple[list[Pair
 
     A seeded hash orders the texts, so the choice depends on neither the order of the rows nor the Python version.
     """
-    keys = [_text_key(pair.text, seed) for pair in pairs]
+    keys = [text_key(pair.text, seed) for pair in pairs]
     copies = Counter(keys)
     if len(copies) < 2:
         raise InputError("Holding out pairs takes at least two different texts; add rows or pass --validation-file")
@@ -75,7 +75,7 @@ def hold_out(pairs: Sequence[Pair], size: int, seed: int = 0) -> tuple[list[Pair
     )
 
 
-def _text_key(text: str, seed: int) -> bytes:
+def text_key(text: str, seed: int = 0) -> bytes:
     """Equal for texts that differ only in letter case, spacing or Unicode form."""
     words = unicodedata.normalize("NFKC", text).casefold().split()
     return hashlib.sha256(f"{seed} {' '.join(words)}".encode()).digest()
