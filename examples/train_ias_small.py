@@ -19,6 +19,8 @@ from transformers.trainer_utils import get_last_checkpoint
 
 import ias_hf
 from ias_hf.evaluation import lead_sentences, rouge_per_pair
+from ias_hf.model.remote_code import remove_code
+from ias_hf.model.vocabulary import fingerprint
 
 MAX_SOURCE_TOKENS, MAX_SUMMARY_TOKENS = 1280, 128
 SEARCH = {"num_beams": 4, "no_repeat_ngram_size": 3, "max_length": 129, "early_stopping": True}
@@ -120,7 +122,9 @@ def export(model, tokenizer, folder):
     model.generation_config = GenerationConfig(**SEARCH)
     model.half().save_pretrained(folder)
     model.config.dtype = torch.float32
+    model.config.tokenizer_fingerprint = fingerprint(tokenizer)
     model.config.save_pretrained(folder)
+    remove_code(folder)  # the package that bundles it is the code
 
 
 def main():

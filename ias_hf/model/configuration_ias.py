@@ -1,12 +1,17 @@
 """The settings of every model in this package."""
 
+import copy
 import dataclasses
 import difflib
+import os
+from collections.abc import Iterable
 from typing import Any, Self
 
 from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
 from .presets import PRESETS
+from .remote_code import CODE_SETTINGS, IS_REMOTE, travels_with_code, write_code
+from .vocabulary import vocabulary_settings
 
 FORMAT_VERSION = 1
 
@@ -29,6 +34,8 @@ _NEEDS = {
     "use_salience": "use_attention",
     "shortlist_size": "use_pointer",
 }
+# Settings that transformers and its scripts put on any config, and that only resemble ours.
+_LOOKALIKES = {"bos_token_id", "sep_token_id", "forced_bos_token_id", "forced_eos_token_id"}
 
 
 class IASConfig(PreTrainedConfig):
@@ -80,29 +87,51 @@ class IASConfig(PreTrainedConfig):
     eos_token_id: int = 1
     decoder_start_token_id: int = 0
     unk_token_id: int | None = None
+    tokenizer_fingerprint: str | None = None
     is_encoder_decoder: bool = True
     format_version: int = FORMAT_VERSION
 
     def __post_init__(self, **kwargs: Any) -> None:
+        self._check_format()
+        self._refuse_misspellings(kwargs)
+        if not IS_REMOTE:  # `pipeline` would ask to run the checkpoint's code, though ours is here
+            kwargs = {name: value for name, value in kwargs.items() if name not in CODE_SETTINGS}
         super().__post_init__(**kwargs)
         self.check()
 
     @classmethod
+    def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:
+        """Where `from_pretrained`'s overrides arrive. Stock code would drop a misspelt one silently."""
+        cls._refuse_misspellings(kwargs)
+        return super().from_dict(config_dict, **kwargs)
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], push_to_hub: bool = False, **kwargs: Any) -> None:
+        """Save a model's config with the code that runs it. Every way of saving or pushing a model comes by here."""
+        saved = copy.copy(self)
+        if travels_with_code(self.architectures):
+            write_code(os.fspath(save_directory))
+            saved.update({**CODE_SETTINGS, "_auto_class": None})  # stock code would name modules of its own choice
+        PreTrainedConfig.save_pretrained(saved, save_directory, push_to_hub, **kwargs)
+
+    @classmethod
     def from_preset(cls, name: str, tokenizer: PreTrainedTokenizerBase | None = None, **overrides: Any) -> Self:
-        """Build a named configuration, sized for `tokenizer`. Any field can be overridden."""
+        """Build a named configuration, sized for `tokenizer`. Any field can be overridden.
+
+        A tokenizer that lacks a padding token or does not end its texts, as GPT-2's, is completed in place.
+        """
         if name not in PRESETS:
             raise ValueError(f"Unknown preset {name!r}. Choose from {', '.join(PRESETS)}.")
-        known = [field.name for field in dataclasses.fields(cls)]
-        for setting in overrides.keys() - known:
-            hint = "".join(f" Did you mean {match!r}?" for match in difflib.get_close_matches(setting, known, n=1))
-            raise ValueError(f"Unknown setting {setting!r}.{hint}")
+        cls._refuse_misspellings(overrides)
+        for setting in overrides.keys() - {field.name for field in dataclasses.fields(cls)}:
+            raise ValueError(f"Unknown setting {setting!r}.")
 
-        vocabulary = _vocabulary_settings(tokenizer) if tokenizer is not None else {}
+        vocabulary = vocabulary_settings(tokenizer) if tokenizer is not None else {}
         config = cls(**{**PRESETS[name], "shortlist_size": None, **vocabulary, **overrides})
         # The preset's shortlist is only a saving, so it gives way where it cannot apply.
         shortlist_size = PRESETS[name].get("shortlist_size")
         if shortlist_size and "shortlist_size" not in overrides and config.use_pointer:
-            config.shortlist_size = shortlist_size if config._fits_shortlist(shortlist_size) else None
+            fits = config._fits_shortlist(shortlist_size, config.vocab_size)
+            config.shortlist_size = shortlist_size if fits else None
         return config
 
     @property
@@ -118,19 +147,17 @@ class IASConfig(PreTrainedConfig):
 
     def check(self) -> None:
         """Raise a `ValueError` that names the first impossible setting."""
-        if self.format_version > FORMAT_VERSION:
-            raise ValueError(
-                f"This checkpoint has format_version {self.format_version}, but this ias_hf reads up to "
-                f"{FORMAT_VERSION}. Upgrade ias_hf."
-            )
+        self._check_format()
+        for field in dataclasses.fields(IASConfig):
+            value = getattr(self, field.name)
+            if field.name in IASConfig.__annotations__ and not _is_of_type(value, field.type):
+                raise ValueError(f"{field.name} must be {getattr(field.type, '__name__', field.type)}, not {value!r}.")
         for name in _COUNTS:
             _check_count(name, getattr(self, name))
         for name, needed in _NEEDS.items():
             if getattr(self, name) and not getattr(self, needed):
                 raise ValueError(f"{name} needs {needed}=True.")
-        for name in ("pad_token_id", "eos_token_id", "decoder_start_token_id"):
-            if getattr(self, name) not in range(self.vocab_size):
-                raise ValueError(f"{name}={getattr(self, name)!r} is not an id below vocab_size={self.vocab_size}.")
+        self.check_vocab_size(self.vocab_size)
         if self.gate_position not in ("embeddings", "states", None):
             raise ValueError(f"gate_position must be 'embeddings', 'states' or None, not {self.gate_position!r}.")
         self.check_iterations(self.num_iterations)
@@ -140,7 +167,13 @@ class IASConfig(PreTrainedConfig):
             raise ValueError(f"coverage_loss_weight must not be negative, but is {self.coverage_loss_weight}.")
         if not self.bidirectional and self.encoder_size != self.decoder_size:
             raise ValueError("A one-way encoder hands over its last state, so encoder_size must equal decoder_size.")
-        if self.shortlist_size is not None and not self._fits_shortlist(self.shortlist_size):
+
+    def check_vocab_size(self, vocab_size: int) -> None:
+        """Raise a `ValueError` unless that many tokens hold the special ones and the shortlist."""
+        for name in ("pad_token_id", "eos_token_id", "decoder_start_token_id"):
+            if getattr(self, name) not in range(vocab_size):
+                raise ValueError(f"{name}={getattr(self, name)!r} is not an id below vocab_size={vocab_size}.")
+        if self.shortlist_size is not None and not self._fits_shortlist(self.shortlist_size, vocab_size):
             raise ValueError(f"shortlist_size={self.shortlist_size} must hold the special ids and be below vocab_size.")
 
     def check_iterations(self, num_iterations: int) -> None:
@@ -149,27 +182,29 @@ class IASConfig(PreTrainedConfig):
         if num_iterations > 1 and self.gate_position is None:
             raise ValueError(f"num_iterations={num_iterations} needs a gate, but gate_position is None.")
 
-    def _fits_shortlist(self, size: int) -> bool:
-        return max([self.eos_token_id, *self.unwritable_token_ids]) < size < self.vocab_size
+    def _fits_shortlist(self, size: int, vocab_size: int) -> bool:
+        return max([self.eos_token_id, *self.unwritable_token_ids]) < size < vocab_size
+
+    def _check_format(self) -> None:
+        _check_count("format_version", self.format_version)
+        if self.format_version > FORMAT_VERSION:
+            raise ValueError(
+                f"This checkpoint has format_version {self.format_version}, but this ias_hf reads up to "
+                f"{FORMAT_VERSION}. Upgrade ias_hf."
+            )
+
+    @classmethod
+    def _refuse_misspellings(cls, names: Iterable[str]) -> None:
+        """Names unlike any of ours pass, since users and tools keep notes of their own in a config."""
+        for name in set(names) - {field.name for field in dataclasses.fields(cls)} - _LOOKALIKES:
+            for match in difflib.get_close_matches(name, IASConfig.__annotations__, n=1, cutoff=0.8):
+                raise ValueError(f"Unknown setting {name!r}. Did you mean {match!r}?")
+
+
+def _is_of_type(value: object, kind: Any) -> bool:
+    return isinstance(value, int | float if kind is float else kind)
 
 
 def _check_count(name: str, value: object) -> None:
     if not isinstance(value, int) or isinstance(value, bool) or value < 1:
         raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}.")
-
-
-def _vocabulary_settings(tokenizer: PreTrainedTokenizerBase) -> dict[str, Any]:
-    def first_of(*tokens: int | None) -> int | None:
-        return next((token for token in tokens if token is not None), None)
-
-    end = first_of(tokenizer.eos_token_id, tokenizer.sep_token_id)
-    if end is None:
-        raise ValueError("The tokenizer has no eos_token or sep_token to end a summary with.")
-    pad = first_of(tokenizer.pad_token_id, end)
-    return {
-        "vocab_size": len(tokenizer),
-        "pad_token_id": pad,
-        "eos_token_id": end,
-        "decoder_start_token_id": pad,
-        "unk_token_id": tokenizer.unk_token_id,
-    }

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from transformers import PreTrainedModel
 
 from .attention import coverage_penalty, salience_penalty
 from .configuration_ias import IASConfig
@@ -18,6 +17,7 @@ from .layers import initialize
 from .memory import Memory
 from .output_layer import IGNORED_LABEL, OutputLayer
 from .outputs import DecoderCache, IASOutput
+from .pretrained import IASPreTrainedModel
 from .search import Rules, Writer, Written, write
 from .source import Source, masked_mean, prepare_source
 
@@ -29,10 +29,9 @@ class DraftPass(NamedTuple):
     draft: Written
 
 
-class IASForConditionalGeneration(PreTrainedModel, IASGenerationMixin):
+class IASForConditionalGeneration(IASPreTrainedModel, IASGenerationMixin):
     """Iterative Abstractive Summarization, its baselines, and Summa, as set by an `IASConfig`."""
 
-    config_class = IASConfig
     accepts_loss_kwargs = True
 
     def __init__(self, config: IASConfig) -> None:
@@ -55,6 +54,7 @@ class IASForConditionalGeneration(PreTrainedModel, IASGenerationMixin):
         # Left unset, Seq2SeqTrainer would write in the library's 20.
         self.generation_config.max_length = DEFAULT_MAX_LENGTH
         self.generation_config._from_model_config = False
+        self.model_tags = ["ias", "summarization"]  # for the card that `push_to_hub` writes
         self.post_init()
 
     def forward(
@@ -138,7 +138,7 @@ class IASForConditionalGeneration(PreTrainedModel, IASGenerationMixin):
             embedded = embedded + self.source_features(source)
         embedded = self.dropout(embedded)
         if config.gate_position != "embeddings":  # then the LSTMs read the same in every pass
-            ungated, start_state = self.encoder(embedded, source.mask)
+            ungated, start_state = self._checkpointed(self.encoder, embedded, source.mask)
         if config.gate_position is None:
             return self._remember(source, ungated, start_state), []
 
@@ -146,7 +146,7 @@ class IASForConditionalGeneration(PreTrainedModel, IASGenerationMixin):
         passes: list[DraftPass] = []
         while True:
             if config.gate_position == "embeddings":
-                states, start_state = self.encoder(self.gate(embedded, comprehension), source.mask)
+                states, start_state = self._checkpointed(self.encoder, self.gate(embedded, comprehension), source.mask)
             else:
                 states = self.gate(ungated, comprehension)
             memory = self._remember(source, states, start_state)
@@ -184,18 +184,6 @@ class IASForConditionalGeneration(PreTrainedModel, IASGenerationMixin):
         """The start token, and then each row's labels but the last."""
         shifted = F.pad(self._right_padded(labels), (1, -1), value=self.config.decoder_start_token_id)
         return shifted.masked_fill(shifted == IGNORED_LABEL, self.config.pad_token_id)
-
-    def get_input_embeddings(self) -> nn.Module:
-        return self.embeddings
-
-    def set_input_embeddings(self, embeddings: nn.Embedding) -> None:
-        self.embeddings = embeddings
-
-    def get_output_embeddings(self) -> nn.Module:
-        return self.output.vocabulary
-
-    def set_output_embeddings(self, vocabulary: Any) -> None:
-        self.output.vocabulary = vocabulary
 
     def _init_weights(self, module: nn.Module) -> None:
         initialize(module)

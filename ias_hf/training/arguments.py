@@ -1,7 +1,9 @@
 """The settings of `IASTrainer`."""
 
+import os
 from dataclasses import dataclass, field
 
+import torch
 from transformers import Seq2SeqTrainingArguments
 
 _START = "A whole number counts optimizer steps; a number between 0 and 1 is a share of the run."
@@ -27,4 +29,6 @@ class IASTrainingArguments(Seq2SeqTrainingArguments):
         for name in ("rl_start_step", "coverage_start_step", "iterations_start_step"):
             if getattr(self, name) < 0:
                 raise ValueError(f"{name} must not be negative, but is {getattr(self, name)}.")
+        if int(os.environ.get("WORLD_SIZE", 1)) > 1 and not torch.accelerator.is_available():
+            self.use_cpu = True  # or else each process would train a model of its own
         super().__post_init__()

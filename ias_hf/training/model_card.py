@@ -99,7 +99,8 @@ def _usage(trainer: Trainer) -> str:
 
 
 def _latest_metrics(log_history: Sequence[Mapping[str, Any]]) -> dict[str, float]:
-    latest = next((logs for logs in reversed(log_history) if any(key.startswith("eval_") for key in logs)), {})
+    evaluations = [logs for logs in log_history if any(key.startswith("eval_") for key in logs)]
+    latest = evaluations[-1] if evaluations else {}
     return {
         key.removeprefix("eval_"): value
         for key, value in latest.items()

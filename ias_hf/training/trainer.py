@@ -12,6 +12,9 @@ from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainer
 
 from ..evaluation import rouge, summary_statistics
 from ..model.output_layer import IGNORED_LABEL
+from ..model.remote_code import travels_with_code, write_code
+from ..model.vocabulary import check_tokenizer
+from . import other_models
 from .arguments import IASTrainingArguments
 from .model_card import CardDetails, model_card
 from .self_critical import (
@@ -30,6 +33,7 @@ logger = logging.getLogger(__name__)
 class IASTrainer(Seq2SeqTrainer):
     """A `Seq2SeqTrainer` that minimizes Eq. 18 and follows the stages of `IASTrainingArguments`.
 
+    It trains any encoder-decoder model; the coverage loss and further passes apply to IAS alone.
     It pads with `DataCollatorForSeq2Seq` unless given a collator, and skips pairs whose source or summary is empty.
     `eval_loss` is likelihood alone, so it compares across stages.
 
@@ -59,6 +63,15 @@ class IASTrainer(Seq2SeqTrainer):
             raise ValueError("The reward is computed on text, so rl_weight needs the tokenizer as processing_class.")
         if self.compute_loss_func is not None:
             raise ValueError("IASTrainer computes its own loss. Pass a reward_function, or use Seq2SeqTrainer.")
+        if not self.model.config.is_encoder_decoder:
+            raise ValueError(f"IASTrainer needs an encoder-decoder model, not {type(self.model).__name__}.")
+        if self.processing_class is not None:
+            check_tokenizer(self.model.config, self.processing_class)
+        self._is_ias = self.model.config.model_type == "ias"
+        if self._is_ias and args.ddp_find_unused_parameters is None and self.accelerator.ddp_handler is not None:
+            # A single pass leaves the GRU unused, which stock code stops expecting under gradient checkpointing.
+            self.accelerator.ddp_handler.find_unused_parameters = True
+        self.model_accepts_loss_kwargs = True  # so that label tokens are counted for any model
         self.reward_function = reward_function
         self._sums: dict[str, Tensor] = defaultdict(lambda: torch.zeros(2, device=self.args.device))
         self._last_summaries: tuple[list[str], list[str]] | None = None
@@ -73,7 +86,8 @@ class IASTrainer(Seq2SeqTrainer):
     ) -> Any:
         """Eq. 18 in training, and Eq. 11 in evaluation."""
         if not model.training:
-            outputs = model(**inputs, output_logits=not self.args.prediction_loss_only and bool(self.compute_metrics))
+            wants_logits = not self.args.prediction_loss_only and bool(self.compute_metrics)
+            outputs = self._forward(model, inputs, output_logits=wants_logits)
             return (outputs.likelihood_loss, outputs) if return_outputs else outputs.likelihood_loss
 
         token_count = (inputs["labels"] != IGNORED_LABEL).sum() if num_items_in_batch is None else num_items_in_batch
@@ -81,11 +95,8 @@ class IASTrainer(Seq2SeqTrainer):
         options = {**self._scheduled_options(), "num_items_in_batch": token_count}
         rl_weight = self.args.rl_weight if self._has_started(self.args.rl_start_step) else 0.0
         with without_dropout(self.model) if rl_weight else nullcontext():
-            rollout = self._roll_out(inputs, options["num_iterations"]) if rl_weight else None
-            if rollout is not None:
-                options.update(drafts=rollout.drafts, samples=rollout.sampled)
-            # All gradients come from this one call of the wrapped model, which keeps distributed ranks in step.
-            outputs = model(**inputs, **options, output_logits=self.label_smoother is not None)
+            rollout = self._roll_out(inputs, options) if rl_weight else None
+            outputs = self._forward(model, inputs, rollout, **options, output_logits=self.label_smoother is not None)
 
         loss = outputs.loss
         terms = {name: outputs[name] for name in outputs if name.endswith("_loss")}
@@ -116,11 +127,14 @@ class IASTrainer(Seq2SeqTrainer):
         _, summaries, _ = super().prediction_step(model, sources, False, *args, **kwargs)
         inputs = self._prepare_inputs(inputs)
         with torch.no_grad(), self.compute_loss_context_manager():
-            return model(**inputs, output_logits=False).likelihood_loss.mean(), summaries, inputs["labels"]
+            loss = self._forward(model, inputs, output_logits=False).likelihood_loss
+        return loss.mean(), summaries, inputs["labels"]
 
     def get_batch_samples(self, epoch_iterator: Any, num_batches: int, device: torch.device) -> tuple[list[Any], Any]:
         """Blank the labels of unusable pairs before the label tokens are counted."""
         batches, _ = super().get_batch_samples(epoch_iterator, num_batches, device)
+        if self._is_ias and self.state.global_step == 0:
+            self._check_that_summaries_end(batches)
         for batch in batches:
             usable = self._has_text(batch["input_ids"]) & self._has_text(batch["labels"])
             if skipped := int((~usable).sum()):
@@ -146,10 +160,35 @@ class IASTrainer(Seq2SeqTrainer):
         if self.is_world_process_zero():
             model_card(self, CardDetails(*args, **kwargs)).save(Path(self.args.output_dir, "README.md"))
 
+    def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
+        # Stock code pushes a config that names the model's code, but not the code.
+        if self.is_world_process_zero() and travels_with_code(self.model.config.architectures):
+            write_code(self.args.output_dir)
+        super()._push_from_checkpoint(checkpoint_folder)
+
+    def _forward(self, model: nn.Module, inputs: dict[str, Any], rollout: Rollout | None = None, **options: Any) -> Any:
+        """All gradients come from here, through the wrapped `model`, which keeps distributed ranks in step."""
+        if not self._is_ias:
+            samples = rollout.sampled if rollout else None
+            return other_models.forward(model, self.model, inputs, samples=samples, **options)
+        if rollout is not None:
+            options.update(drafts=rollout.drafts, samples=rollout.sampled)
+        return model(**inputs, **options)
+
+    def _check_that_summaries_end(self, batches: list[Any]) -> None:
+        end = self.model.config.eos_token_id
+        if batches and not any((batch["labels"] == end).any() for batch in batches):
+            raise ValueError(
+                f"No labels of the first step hold eos_token_id={end}, so the model would never learn to stop. "
+                "Tokenize with special tokens, and after IASConfig.from_preset has seen the tokenizer."
+            )
+
     def _has_started(self, start: float) -> bool:
         return self.state.global_step >= (start * self.state.max_steps if start < 1 else start)
 
     def _scheduled_options(self) -> dict[str, Any]:
+        if not self._is_ias:
+            return {}
         config = self.model.config
         passes = config.num_iterations if self._has_started(self.args.iterations_start_step) else 1
         if config.vary_iterations:
@@ -157,10 +196,13 @@ class IASTrainer(Seq2SeqTrainer):
         coverage_weight = config.coverage_loss_weight if self._has_started(self.args.coverage_start_step) else 0.0
         return {"num_iterations": passes, "coverage_loss_weight": coverage_weight}
 
-    def _roll_out(self, inputs: dict[str, Any], num_iterations: int) -> Rollout:
+    def _roll_out(self, inputs: dict[str, Any], options: dict[str, Any]) -> Rollout:
         sources = inputs["input_ids"], inputs.get("attention_mask")
+        sizes = self.args.rl_num_samples, self.args.rl_max_new_tokens
         with self.accelerator.autocast():
-            return roll_out(self.model, *sources, num_iterations, self.args.rl_num_samples, self.args.rl_max_new_tokens)
+            if self._is_ias:
+                return roll_out(self.model, *sources, options["num_iterations"], *sizes)
+            return other_models.roll_out(self.model, *sources, *sizes)
 
     def _self_critical_loss(self, rollout: Rollout, sampled_log_probs: Tensor, labels: Tensor) -> Tensor:
         references, greedy = self._decode(labels), self._decode(rollout.greedy)
@@ -180,8 +222,11 @@ class IASTrainer(Seq2SeqTrainer):
         self._sums[name] += torch.stack([total.float(), count.to(total.device).float()]).to(self.args.device)
 
     def _has_text(self, ids: Tensor) -> Tensor:
-        config = self.model.config
-        return ~torch.isin(ids, ids.new_tensor([IGNORED_LABEL, config.pad_token_id, config.eos_token_id])).all(dim=1)
+        marks = [IGNORED_LABEL]
+        for owner in filter(None, (self.model.config, self.processing_class)):
+            found = (getattr(owner, f"{name}_token_id", None) for name in ("pad", "eos", "bos", "cls"))
+            marks += [token for token in found if isinstance(token, int)]
+        return ~torch.isin(ids, ids.new_tensor(marks)).all(dim=1)
 
     def _decode(self, labels: Tensor) -> list[str]:
         rows = [[token for token in row if token != IGNORED_LABEL] for row in labels.tolist()]

@@ -18,14 +18,14 @@ def new_model(preset="ias-small", **overrides):
     return small_model(TOKENIZER, preset, **overrides)
 
 
-def ias_trainer(model, folder, pairs=PAIRS, **settings):
-    dataset = encoded(pairs, TOKENIZER)
-    return IASTrainer(model, arguments(folder, **settings), train_dataset=dataset, processing_class=TOKENIZER)
+def ias_trainer(model, folder, pairs=PAIRS, tokenizer=TOKENIZER, **settings):
+    dataset = encoded(pairs, tokenizer)
+    return IASTrainer(model, arguments(folder, **settings), train_dataset=dataset, processing_class=tokenizer)
 
 
-def stock_trainer(model, folder, pairs=PAIRS, **settings):
-    args, collator = arguments(folder, Seq2SeqTrainingArguments, **settings), DataCollatorForSeq2Seq(TOKENIZER, model)
-    return Seq2SeqTrainer(model, args, collator, encoded(pairs, TOKENIZER), processing_class=TOKENIZER)
+def stock_trainer(model, folder, pairs=PAIRS, tokenizer=TOKENIZER, **settings):
+    args, collator = arguments(folder, Seq2SeqTrainingArguments, **settings), DataCollatorForSeq2Seq(tokenizer, model)
+    return Seq2SeqTrainer(model, args, collator, encoded(pairs, tokenizer), processing_class=tokenizer)
 
 
 def weights_after(trainer, **options):
@@ -132,7 +132,8 @@ def test_eval_loss_is_likelihood_alone(generating, tmp_path):
 @pytest.mark.parametrize("make_trainer", [stock_trainer, ias_trainer])
 def test_pitfall_22_evaluation_decodes_uneven_batches_of_copied_names(make_trainer, trained_folder, tmp_path):
     summarizer = pipeline("summarization", model=trained_folder, device="cpu")
-    trainer = make_trainer(summarizer.model, tmp_path, predict_with_generate=True, per_device_eval_batch_size=2)
+    settings = {"predict_with_generate": True, "per_device_eval_batch_size": 2}
+    trainer = make_trainer(summarizer.model, tmp_path, tokenizer=summarizer.tokenizer, **settings)
     trainer.data_collator = DataCollatorForSeq2Seq(summarizer.tokenizer)
     trainer.compute_metrics = rouge_metrics(summarizer.tokenizer)
     assert trainer.evaluate(encoded(meetings(5, seed=9), summarizer.tokenizer))["eval_rougeLsum"] == 1
