@@ -34,9 +34,9 @@ STAGES = {
         "train_sampling_strategy": "group_by_length",
     },
     "self-critical": {
-        "max_steps": 450,
+        "max_steps": 200,
         "per_device_train_batch_size": 128,
-        "learning_rate": 6e-4,
+        "learning_rate": 8e-4,
         "rl_weight": 0.98,
         "rl_num_samples": 4,
     },
@@ -51,8 +51,6 @@ def parse_arguments():
     parser.add_argument("--train-files", nargs="+", help="JSON Lines with `article` and `highlights`, not the Hub's")
     parser.add_argument("--steps", type=int)
     parser.add_argument("--batch-size", type=int)
-    parser.add_argument("--rl-weight", type=float)
-    parser.add_argument("--rouge2-share", type=float, default=0.5, help="of the reward; the rest is ROUGE-L")
     parser.add_argument("--workers", type=int, default=0, help="processes that prepare data")
     parser.add_argument("--seed", type=int, default=0)
     return parser.parse_args()
@@ -81,9 +79,16 @@ def typeset(text):
     return re.sub(r"#(?=\d)", "£", text).replace(" -- ", " — ")
 
 
-def load_pairs(files, workers):
+def with_full_stops(row):
+    """The corpus leaves the full stop off a highlight that ends in a quotation mark."""
+    return {"highlights": re.sub(r"""(?<=\w['"])$""", ".", row["highlights"], flags=re.MULTILINE)}
+
+
+def load_pairs(files, workers, add_full_stops):
     source = ("json", None) if files else ("abisee/cnn_dailymail", "3.0.0")
     rows = datasets.load_dataset(*source, data_files=files, split="train", num_proc=workers)
+    if add_full_stops:
+        rows = rows.map(with_full_stops)
     return rows.map(as_people_write, with_indices=True, remove_columns=rows.column_names, num_proc=workers)
 
 
@@ -107,12 +112,10 @@ def new_model(pairs):
     return ias_hf.IASForConditionalGeneration(config), tokenizer
 
 
-def mixed_reward(rouge2_share):
-    def reward(summaries, references):
-        scores = rouge_per_pair(summaries, references, kinds=("rouge2", "rougeLsum"))
-        return rouge2_share * scores["rouge2"] + (1 - rouge2_share) * scores["rougeLsum"]
-
-    return reward
+def rouge_l_and_2(summaries, references):
+    """The paper's reward, averaged with ROUGE-2 so that phrases stay whole."""
+    scores = rouge_per_pair(summaries, references, kinds=("rouge2", "rougeLsum"))
+    return (scores["rouge2"] + scores["rougeLsum"]) / 2
 
 
 def export(model, tokenizer, folder):
@@ -130,18 +133,14 @@ def export(model, tokenizer, folder):
 def main():
     options = parse_arguments()
     set_seed(options.seed)
-    pairs = load_pairs(options.train_files, options.workers or None)
+    pairs = load_pairs(options.train_files, options.workers or None, add_full_stops=options.stage == "self-critical")
     if options.start_from:
         model = AutoModel.from_pretrained(options.start_from)
         tokenizer = AutoTokenizer.from_pretrained(options.start_from)
     else:
         model, tokenizer = new_model(pairs)
 
-    given = {
-        "max_steps": options.steps,
-        "per_device_train_batch_size": options.batch_size,
-        "rl_weight": options.rl_weight,
-    }
+    given = {"max_steps": options.steps, "per_device_train_batch_size": options.batch_size}
     settings = STAGES[options.stage] | {name: value for name, value in given.items() if value is not None}
     args = ias_hf.IASTrainingArguments(
         options.output_dir,
@@ -164,7 +163,7 @@ def main():
         args=args,
         train_dataset=tokenize(pairs, tokenizer, options.workers or None),
         processing_class=tokenizer,
-        reward_function=mixed_reward(options.rouge2_share),
+        reward_function=rouge_l_and_2,
     )
     trainer.train(resume_from_checkpoint=get_last_checkpoint(options.output_dir))
     export(model, tokenizer, options.output_dir / "model")

@@ -58,3 +58,18 @@ def test_every_stage_trains_and_the_result_summarizes(precision, tmp_path):
 
     assert summarizer.device.type == "cuda"
     assert summarizer("At the market, Zyxqo met Blive.") == [{"summary_text": "Zyxqo met Blive."}]
+
+
+def test_replayed_steps_keep_no_memory_and_leave_sampling_random():
+    model, batch = tiny_model("ias-small").cuda(), on_cuda(BATCH)
+
+    def sample():
+        return model.generate(**batch, do_sample=True, top_k=0, min_new_tokens=8, max_new_tokens=8).tolist()
+
+    with torch.inference_mode():
+        samples = [sample() for _ in range(5)]
+    reserved = torch.cuda.memory_reserved()
+    samples += [sample() for _ in range(20)]
+
+    assert torch.cuda.memory_reserved() == reserved
+    assert len(set(map(str, samples))) == len(samples)

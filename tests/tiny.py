@@ -50,3 +50,7 @@ def batch_of(sources, summaries=None, side="right"):
 def unpadded(sequences):
     """Generated rows without the start token and the padding."""
     return [[token for token in row[1:] if token != PAD] for row in sequences.tolist()]
+
+
+def beam_summaries(batch, preset="ias-small"):
+    return tiny_model(preset).generate(**batch, num_beams=3, no_repeat_ngram_size=2, max_new_tokens=12).tolist()

@@ -1,27 +1,40 @@
-"""Compiled forms of the narrow operations in `ias_hf.model.hooks`, for fp32 on a CPU. Numba loads on first use."""
+"""Compiled forms of the operations that the model marks with `has_kernel`. Numba loads on first use."""
 
-import torch
-from torch import Tensor
+import functools
+import importlib
+from collections.abc import Callable
+from typing import Any
 
-from ..model import hooks
-from ..model.shared_operand import SharedOperand
+from ..model.hooks import set_kernel_finder
+
+_MODULES = {
+    "additive_scores": "additive_attention",
+    "add_match_bonus": "source_steps",
+    "weighted_sums": "source_steps",
+    "row_products": "source_steps",
+    "lstm_update": "gates",
+    "gated_blend": "gates",
+    "mix_by_slot": "next_token",
+    "ban_repeats": "next_token",
+    "best_slots": "next_token",
+    "linear": "products",
+    "fixed_linear": "products",
+}
+_DIFFERENTIABLE = {"additive_scores"}
 
 
 def enable() -> None:
     """Use the compiled operations wherever they apply. Importing `ias_hf` does this."""
-    hooks.OPERATIONS["additive_scores"] = _additive_scores
+    set_kernel_finder(find_kernel)
 
 
 def disable() -> None:
     """Use plain torch, which is slower but has nothing to load."""
-    hooks.OPERATIONS["additive_scores"] = hooks.additive_scores
+    set_kernel_finder(None)
 
 
-def _additive_scores(
-    keys: SharedOperand, queries: Tensor, vector: Tensor, coverage: Tensor | None, coverage_weight: Tensor | None
-) -> Tensor:
-    if not queries.is_cpu or queries.dtype != torch.float32:
-        return hooks.additive_scores(keys, queries, vector, coverage, coverage_weight)
-    from .additive_attention import additive_scores
-
-    return additive_scores(keys, queries, vector, coverage, coverage_weight)
+@functools.cache
+def find_kernel(name: str, with_gradients: bool) -> Callable[..., Any] | None:
+    if with_gradients and name not in _DIFFERENTIABLE:
+        return None
+    return getattr(importlib.import_module(f".{_MODULES[name]}", __name__), name)

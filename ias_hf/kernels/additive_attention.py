@@ -1,38 +1,30 @@
-"""`hooks.additive_scores` without ever storing its [B, G, S, A] tanh."""
+"""`additive_scores` without ever storing its [B, G, S, A] tanh."""
 
 from typing import Any
 
 import numpy as np
 import torch
-from numba.extending import register_jitable
 from numpy import float32
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from ..model.shared_operand import PendingGradient, SharedOperand
-from .compiler import kernel
-
-Array = np.ndarray
+from .compiler import Array, arrays, kernel
+from .functions import tanh
 
 
 def additive_scores(
-    keys: SharedOperand, queries: Tensor, vector: Tensor, coverage: Tensor | None, coverage_weight: Tensor | None
+    queries: Tensor, keys: SharedOperand, vector: Tensor, coverage: Tensor | None, coverage_weight: Tensor | None
 ) -> Tensor:
     if coverage is None or coverage_weight is None:
-        coverage, coverage_weight = (
-            queries.new_zeros(*queries.shape[:2], keys.tensor.shape[1]),
-            torch.zeros_like(vector),
-        )
+        coverage = queries.new_zeros(*queries.shape[:2], keys.tensor.shape[1])
+        coverage_weight = torch.zeros_like(vector).T
     inputs = (keys.tensor, queries, vector, coverage, coverage_weight)
     return _AdditiveScores.apply(keys.pending, *inputs) if torch.is_grad_enabled() else _scores(*inputs)
 
 
-def _arrays(*tensors: Tensor) -> list[Array]:
-    return [tensor.contiguous().numpy(force=True) for tensor in tensors]
-
-
 def _scores(*inputs: Tensor) -> Tensor:
-    return torch.from_numpy(_forward(*_arrays(*inputs)))
+    return torch.from_numpy(_forward(*arrays(*inputs)))
 
 
 class _AdditiveScores(torch.autograd.Function):
@@ -47,29 +39,13 @@ class _AdditiveScores(torch.autograd.Function):
     def backward(ctx: Any, score_gradient: Tensor) -> tuple[Tensor | None, ...]:
         inputs = ctx.saved_tensors
         key_gradient = ctx.pending.buffer(inputs[0].contiguous())
-        gradients = _backward(*_arrays(*inputs, score_gradient, key_gradient))
+        gradients = _backward(*arrays(*inputs, score_gradient, key_gradient))
         return None, None, *map(torch.from_numpy, gradients)
-
-
-@register_jitable(inline="always")
-def _tanh(x: float32) -> float32:
-    """Lambert's continued fraction cut at degree 11 over 12, which vectorizes where libm's tanh does not."""
-    x = min(max(x, float32(-8.0)), float32(8.0))
-    s = x * x
-    odd = float32(78 / 316234143225) * s + float32(75075 / 316234143225)
-    odd = odd * s + float32(18378360 / 316234143225)
-    odd = odd * s + float32(1571349780 / 316234143225)
-    odd = odd * s + float32(45831035250 / 316234143225)
-    even = float32(1 / 316234143225) * s + float32(3003 / 316234143225)
-    even = even * s + float32(1351350 / 316234143225)
-    even = even * s + float32(192972780 / 316234143225)
-    even = even * s + float32(9820936125 / 316234143225)
-    even = even * s + float32(151242416325 / 316234143225)
-    return x * (odd * s + float32(1.0)) / (even * s + float32(1.0))
 
 
 @kernel
 def _forward(keys: Array, queries: Array, vector: Array, coverage: Array, coverage_weight: Array) -> Array:
+    vector, coverage_weight = vector.ravel(), coverage_weight.ravel()
     scores = np.empty_like(coverage)
     batch, rows, length = coverage.shape
     for b in range(batch):
@@ -77,7 +53,7 @@ def _forward(keys: Array, queries: Array, vector: Array, coverage: Array, covera
             for s in range(length):
                 covered, total = coverage[b, g, s], float32(0.0)
                 for a in range(len(vector)):
-                    total += vector[a] * _tanh(keys[b, s, a] + queries[b, g, a] + covered * coverage_weight[a])
+                    total += vector[a] * tanh(keys[b, s, a] + queries[b, g, a] + covered * coverage_weight[a])
                 scores[b, g, s] = total
     return scores
 
@@ -93,6 +69,7 @@ def _backward(
     key_gradient: Array,
 ) -> tuple[Array, Array, Array, Array]:
     """Adds to `key_gradient` in place, and returns the gradients of the next four arguments."""
+    vector, coverage_weight = vector.ravel(), coverage_weight.ravel()
     query_gradient, coverage_gradient = np.zeros_like(queries), np.zeros_like(coverage)
     vector_gradient, weight_gradient = np.zeros_like(vector), np.zeros_like(vector)
     activation = np.empty_like(vector)
@@ -105,7 +82,7 @@ def _backward(
                     continue
                 # Short loops with few stores each, or the compiler gives up on vectorizing them.
                 for a in range(len(vector)):
-                    activation[a] = _tanh(keys[b, s, a] + queries[b, g, a] + covered * coverage_weight[a])
+                    activation[a] = tanh(keys[b, s, a] + queries[b, g, a] + covered * coverage_weight[a])
                 for a in range(len(vector)):
                     vector_gradient[a] += upstream * activation[a]
                     activation[a] = upstream * vector[a] * (float32(1.0) - activation[a] * activation[a])
@@ -116,4 +93,4 @@ def _backward(
                     weight_gradient[a] += covered * activation[a]
                     total += coverage_weight[a] * activation[a]
                 coverage_gradient[b, g, s] = total
-    return query_gradient, vector_gradient, coverage_gradient, weight_gradient
+    return query_gradient, vector_gradient.reshape(1, -1), coverage_gradient, weight_gradient.reshape(-1, 1)

@@ -1,9 +1,13 @@
-"""How our kernels are compiled."""
+"""How our kernels are compiled and called."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numba
+import numpy as np
+from torch import Tensor
+
+Array = np.ndarray
 
 # Reordering sums lets loops vectorize. The flags that assume away infinities and NaN stay off.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
@@ -16,3 +20,8 @@ def kernel(function: Callable[..., Any]) -> Any:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # neither the install nor the home folder can hold the cache
         return numba.njit(**options)(function)
+
+
+def arrays(*tensors: Tensor) -> list[Array]:
+    """Views for a kernel, which is compiled for contiguous arrays alone. Gradients must be off."""
+    return [tensor.contiguous().numpy() for tensor in tensors]

@@ -5,9 +5,12 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .configuration_ias import IASConfig
-from .hooks import OPERATIONS
+from .hooks import has_kernel
 from .layers import Affine
+from .memory import Memory
 from .shared_operand import SharedOperand
+
+NO_TOKEN = -1
 
 
 class Attention(nn.Module):
@@ -34,26 +37,36 @@ class Attention(nn.Module):
         return {**fields, "score_bias": bias.masked_fill(~mask, -torch.inf)}
 
     def forward(
-        self, hidden: Tensor, keys: SharedOperand, score_bias: Tensor, coverage: Tensor | None, matches: Tensor | None
+        self, hidden: Tensor, keys: SharedOperand, memory: Memory, coverage: Tensor | None, recent: Tensor
     ) -> Tensor:
-        """a^t [B, G, S] from s_t [B, G, D]. `matches` [B, G, S] is `extend_matches`'s count."""
-        coverage_weight = self.coverage.weight.view(-1) if self.coverage is not None else None
-        scores = OPERATIONS["additive_scores"](
-            keys, self.query(hidden), self.vector.weight.view(-1), coverage, coverage_weight
-        )
-        scores = scores + score_bias[:, None]
-        if self.match_bonus is not None and matches is not None:
-            scores = scores + F.pad(self.match_bonus(hidden), (1, 0)).gather(2, matches)
-        return scores.softmax(dim=-1)  # Eq. 4
+        """a^t [B, G, S] from s_t [B, G, D]. `recent` [B, G, 2] holds the last two written tokens."""
+        coverage_weight = self.coverage.weight if self.coverage is not None else None
+        scores = additive_scores(self.query(hidden), keys, self.vector.weight, coverage, coverage_weight)
+        if self.match_bonus is not None:
+            scores = add_match_bonus(scores, self.match_bonus(hidden), memory.ids, recent)
+        return (scores + memory.score_bias[:, None]).softmax(dim=-1)  # Eq. 4
 
 
-def extend_matches(matches: Tensor, source_ids: Tensor, tokens: Tensor) -> Tensor:
-    """For each position, how many of the last written tokens (0, 1 or 2) stand just before it in the source.
+@has_kernel
+def additive_scores(
+    queries: Tensor, keys: SharedOperand, vector: Tensor, coverage: Tensor | None, coverage_weight: Tensor | None
+) -> Tensor:
+    """v^T tanh(key + query + w_c * coverage), the scores inside Eq. 4.
 
-    [B, G, S] from the counts before `tokens` [B, G] were written.
+    [B, G, S] from queries [B, G, A], keys [B, S, A], vector [1, A], coverage [B, G, S] and its weight [A, 1].
     """
-    extended = (matches.clamp(max=1) + 1) * (source_ids[:, None] == tokens[..., None])
-    return F.pad(extended, (1, -1))
+    summed = keys.tensor[:, None] + queries[:, :, None]
+    if coverage is not None and coverage_weight is not None:
+        summed = summed.addcmul_(coverage[..., None], coverage_weight[:, 0])
+    return summed.tanh_() @ vector[0]
+
+
+@has_kernel
+def add_match_bonus(scores: Tensor, bonus: Tensor, source_ids: Tensor, recent: Tensor) -> Tensor:
+    """Favour source positions that would continue a copy: by `bonus` [B, G, 2] if one or both recent tokens precede."""
+    padded = F.pad(source_ids, (2, 0), value=NO_TOKEN - 1)[:, None]
+    follows_last, follows_earlier = padded[..., 1:-1] == recent[..., 1:], padded[..., :-2] == recent[..., :1]
+    return torch.addcmul(scores, follows_last, torch.where(follows_earlier, bonus[..., 1:], bonus[..., :1]))
 
 
 def coverage_penalty(attention: Tensor) -> Tensor:

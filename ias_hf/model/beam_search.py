@@ -6,12 +6,13 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from .decoder import full_precision
+from .decoder import full_precision, select_rows
 from .memory import Memory
+from .next_token import Continuations
 from .search import Rules, Stepper, Writer
 
 # Dropping finished sources copies the memory, so it waits until this share of the batch is done.
-_DROP_SHARE = 0.2
+_DROP_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -63,22 +64,20 @@ def _search(writer: Writer, memory: Memory, rules: Rules, width: int, results: l
     stepper = Stepper(writer, memory, rules)
     # All beams are alike until the first token, so the search starts with one.
     state, sequences = stepper.start(1)
-    scores = torch.zeros(len(results), 1, device=sequences.device)
+    scores = torch.zeros(len(results), 1, dtype=torch.float32, device=sequences.device)
 
     for length in range(1, rules.max_new_tokens + 1):
         state, next_token = stepper.step(state, sequences)
-        next_token.add(scores)
-        end_scores = next_token.scores[..., rules.end_token].clone()
-        next_token.scores[..., rules.end_token] = -torch.inf
-        scores, rows, tokens = next_token.best(width)
-        _finish_beams(unsettled, sequences, end_scores, scores, rules.end_token)
-
-        rows = rows + sequences.shape[1] * torch.arange(len(rows), device=rows.device)[:, None]
-        sequences = torch.cat([sequences.flatten(0, 1)[rows], tokens[..., None]], dim=-1)
+        best = next_token.best(width, scores)
+        if _finish_beams(unsettled, sequences, best, rules.end_token):
+            next_token.probs[..., rules.end_token] = 0
+            best = next_token.best(width, scores)
+        scores, rows, tokens = best
+        sequences = torch.cat([select_rows(sequences, rows), tokens.unsqueeze(2)], dim=-1)
         if length == rules.max_new_tokens:
             break
-        leaders = scores[:, 0].tolist()
-        unsettled = {at: result for at, result in unsettled.items() if not result.is_settled(leaders[at], length)}
+        running = scores.tolist()
+        unsettled = {at: result for at, result in unsettled.items() if not result.is_settled(running[at][0], length)}
         if not unsettled:
             return
         if len(unsettled) <= (1 - _DROP_SHARE) * len(rows):
@@ -92,13 +91,14 @@ def _search(writer: Writer, memory: Memory, rules: Rules, width: int, results: l
             result.add(log_prob, sequence)
 
 
-def _finish_beams(
-    unsettled: dict[int, _Finished], sequences: Tensor, end_scores: Tensor, scores: Tensor, end_token: int
-) -> None:
-    """Record each beam whose end token is among its source's `num_beams` best continuations."""
-    if not (end_scores > scores[:, -1:]).any():
-        return
-    cutoff = torch.cat([scores, end_scores], dim=1).topk(scores.shape[1]).values[:, -1:]
-    for at, row in (end_scores >= cutoff).nonzero().tolist():
-        if at in unsettled:
-            unsettled[at].add(float(end_scores[at, row]), [*sequences[at, row].tolist(), end_token])
+def _finish_beams(unsettled: dict[int, _Finished], sequences: Tensor, best: Continuations, end_token: int) -> bool:
+    """Record the continuations that end a summary, and say whether there were any."""
+    tokens = best.tokens.tolist()
+    ending = [at for at in unsettled if end_token in tokens[at]]
+    if ending:
+        scores, prefixes = best.scores[ending].tolist(), select_rows(sequences, best.rows[ending]).tolist()
+        for at, source_scores, source_prefixes in zip(ending, scores, prefixes, strict=True):
+            for token, score, prefix in zip(tokens[at], source_scores, source_prefixes, strict=True):
+                if token == end_token:
+                    unsettled[at].add(score, [*prefix, end_token])
+    return bool(ending)

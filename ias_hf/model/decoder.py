@@ -5,8 +5,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from .attention import Attention, extend_matches
+from .attention import NO_TOKEN, Attention
 from .configuration_ias import IASConfig
+from .hooks import has_kernel
 from .layers import Affine
 from .memory import Memory
 from .shared_operand import SharedOperand
@@ -19,14 +20,16 @@ class DecoderState(NamedTuple):
     cell: Tensor
     context: Tensor | None  # c_t
     coverage: Tensor | None
-    matches: Tensor | None
+    last_token: Tensor
 
     def select(self, rows: Tensor) -> "DecoderState":
         """Rearrange by `rows` [B', G'], which count through all B * G rows."""
-        flat = rows.flatten()
-        return DecoderState._make(
-            None if field is None else field.flatten(0, 1).index_select(0, flat).view(*rows.shape, -1) for field in self
-        )
+        return DecoderState._make(None if field is None else select_rows(field, rows) for field in self)
+
+
+def select_rows(values: Tensor, rows: Tensor) -> Tensor:
+    """`values.flatten(0, 1)[rows]`, by the quickest call."""
+    return torch.embedding(values.flatten(0, 1), rows)
 
 
 class Steps(NamedTuple):
@@ -54,58 +57,59 @@ class Decoding:
     """The decoder at work on one memory."""
 
     def __init__(self, decoder: Decoder, memory: Memory) -> None:
-        self.decoder = decoder
         self.memory = memory
-        self._gate_weight = SharedOperand(decoder.gates.weight.T)
+        # Looked up once: a module's attributes are slow to reach.
+        self._attention, self._input_feeding = decoder.attention, decoder.input_feeding
+        self._gate_weight, self._gate_bias = SharedOperand(decoder.gates.weight.T), decoder.gates.bias
         if decoder.attention is not None:
             self._keys = SharedOperand(memory.attention_keys)
             self._values = SharedOperand(memory.last_hidden_state)
 
     def first_state(self, rows_per_source: int) -> DecoderState:
-        attention, states = self.decoder.attention, self.memory.last_hidden_state
+        attention, states = self._attention, self.memory.last_hidden_state
         batch, length, width = states.shape
         hidden, cell = self.memory.start_state[:, None].repeat(1, rows_per_source, 1).chunk(2, dim=-1)
-        if attention is None:
-            return DecoderState(hidden, cell, None, None, None)
-        per_position = states.new_zeros(batch, rows_per_source, length)
+        has_coverage = attention is not None and attention.coverage is not None
         return DecoderState(
             hidden,
             cell,
-            context=states.new_zeros(batch, rows_per_source, width),
-            coverage=per_position if attention.coverage is not None else None,
-            matches=per_position.long() if attention.match_bonus is not None else None,
+            context=states.new_zeros(batch, rows_per_source, width) if attention is not None else None,
+            coverage=states.new_zeros(batch, rows_per_source, length) if has_coverage else None,
+            last_token=self.memory.ids.new_full((batch, rows_per_source, 1), NO_TOKEN),
         )
 
     def step(self, state: DecoderState, tokens: Tensor, embedded: Tensor) -> tuple[DecoderState, Steps]:
-        """Read the last written `tokens` [B, G], embedded as [B, G, E], and attend to the source."""
-        hidden, cell = self._advance(state, embedded)  # Eq. 6
-        if self.decoder.attention is None:
-            return DecoderState(hidden, cell, None, None, None), Steps(embedded, hidden, None, None)
-        matches = extend_matches(state.matches, self.memory.ids, tokens) if state.matches is not None else None
-        attention = self.decoder.attention(hidden, self._keys, self.memory.score_bias, state.coverage, matches)
+        """Read the last written `tokens` [B, G, 1], embedded as [B, G, E], and attend to the source."""
+        fed_back = [state.context] if self._input_feeding and state.context is not None else []
+        gates = self._gate_weight.multiply(torch.cat([embedded, *fed_back, state.hidden], dim=-1))
+        hidden, cell = lstm_update(gates, self._gate_bias, state.cell)  # Eq. 6
+        if self._attention is None:
+            return DecoderState(hidden, cell, None, None, tokens), Steps(embedded, hidden, None, None)
+        recent = torch.cat([state.last_token, tokens], dim=-1)
+        attention = self._attention(hidden, self._keys, self.memory, state.coverage, recent)
         context = self._values.multiply(attention)  # Eq. 5
         coverage = state.coverage + attention if state.coverage is not None else None
-        return DecoderState(hidden, cell, context, coverage, matches), Steps(embedded, hidden, context, attention)
+        return DecoderState(hidden, cell, context, coverage, tokens), Steps(embedded, hidden, context, attention)
 
     def follow(self, state: DecoderState, tokens: Tensor, embedded: Tensor) -> tuple[DecoderState, Steps]:
         """Teacher forcing along `tokens` [B, G, T]. The steps come back as [B, G * T, width]."""
         history = []
         with full_precision(tokens):
-            for step_tokens, step_embedded in zip(tokens.unbind(2), embedded.unbind(2), strict=True):
+            for step_tokens, step_embedded in zip(tokens.split(1, dim=2), embedded.unbind(2), strict=True):
                 state, step = self.step(state, step_tokens, step_embedded)
                 history.append(step)
         fields = zip(*history, strict=True)
         return state, Steps._make(None if each[0] is None else torch.stack(each, 2).flatten(1, 2) for each in fields)
 
-    def _advance(self, state: DecoderState, embedded: Tensor) -> tuple[Tensor, Tensor]:
-        fed_back = [state.context] if self.decoder.input_feeding and state.context is not None else []
-        inputs = torch.cat([embedded, *fed_back, state.hidden], dim=-1)
-        gates = self._gate_weight.multiply(inputs.flatten(0, 1)) + self.decoder.gates.bias
-        size = state.hidden.shape[-1]
-        sigmoid_gates, candidate = gates.view(*inputs.shape[:2], -1).split_with_sizes([3 * size, size], dim=-1)
-        admit, keep, reveal = sigmoid_gates.sigmoid().chunk(3, dim=-1)
-        cell = torch.addcmul(keep * state.cell, admit, candidate.tanh())
-        return reveal * cell.tanh(), cell
+
+@has_kernel
+def lstm_update(gates: Tensor, bias: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
+    """An LSTM's new hidden and cell state, each [B, G, D], from its gates' [B, G, 4D] products."""
+    size = cell.shape[-1]
+    sigmoid_gates, candidate = (gates + bias).split_with_sizes([3 * size, size], dim=-1)
+    admit, keep, reveal = sigmoid_gates.sigmoid().chunk(3, dim=-1)
+    cell = torch.addcmul(keep * cell, admit, candidate.tanh())
+    return reveal * cell.tanh(), cell
 
 
 def full_precision(like: Tensor) -> torch.autocast:

@@ -16,6 +16,7 @@ from transformers import (
 )
 
 from .beam_search import Beams, beam_search
+from .cores import share_among_cores
 from .memory import Memory
 from .outputs import DecoderCache, Draft, IASGenerateOutput
 from .search import Rules, Sampling, write
@@ -57,13 +58,21 @@ class IASGenerationMixin(GenerationMixin):
         attention_mask, memory = kwargs.pop("attention_mask", None), kwargs.pop("encoder_outputs", None)
         config, other_options = self._prepare_generation_config(generation_config, **kwargs)
 
+        is_fast = not args and not any(map(_is_given, other_options.values())) and self._fits_fast_search(config)
+        if is_fast and memory is None and input_ids is not None and not (output_drafts or config.do_sample):
+
+            def summarize(ids: Tensor, mask: Tensor | None) -> Tensor:
+                return self._fast_search(self.read(ids, mask, num_iterations)[0], config)
+
+            return share_among_cores(summarize, input_ids, attention_mask, config.pad_token_id)
+
         earlier_passes = []
         if memory is None:
             memory, earlier_passes = self.read(input_ids, attention_mask, num_iterations)
         elif num_iterations is not None:
             raise ValueError("encoder_outputs already holds the last pass's reading, so num_iterations cannot apply.")
 
-        if args or any(map(_is_given, other_options.values())) or not self._fits_fast_search(config):
+        if not is_fast:
             # The stock loop repeats `encoder_outputs` for each beam in place, hence the copy.
             source_ids = memory.ids if input_ids is None else input_ids
             result = super().generate(source_ids, generation_config, *args, encoder_outputs=Memory(**memory), **kwargs)

@@ -1,23 +1,32 @@
-"""Narrow operations in plain torch. `ias_hf.kernels` swaps in compiled equivalents where they apply."""
+"""Where `ias_hf.kernels` plugs in. Without it, as in a checkpoint's remote code, everything runs in plain torch."""
 
+import functools
 from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
+import torch
 from torch import Tensor
 
-from .shared_operand import SharedOperand
+Operation = TypeVar("Operation", bound=Callable[..., Any])
+
+# Given an operation's name and whether gradients are on, gives its compiled form or None.
+find_kernel: Callable[[str, bool], Callable[..., Any] | None] | None = None
 
 
-def additive_scores(
-    keys: SharedOperand, queries: Tensor, vector: Tensor, coverage: Tensor | None, coverage_weight: Tensor | None
-) -> Tensor:
-    """v^T tanh(key + query + w_c * coverage), the scores inside Eq. 4.
-
-    [B, G, S] from keys [B, S, A], queries [B, G, A], vector [A], coverage [B, G, S] and its weight [A].
-    """
-    summed = keys.tensor[:, None] + queries[:, :, None]
-    if coverage is not None and coverage_weight is not None:
-        summed = summed.addcmul_(coverage[..., None], coverage_weight)
-    return summed.tanh_() @ vector
+def set_kernel_finder(finder: Callable[[str, bool], Callable[..., Any] | None] | None) -> None:
+    global find_kernel
+    find_kernel = finder
 
 
-OPERATIONS: dict[str, Callable[..., Tensor]] = {"additive_scores": additive_scores}
+def has_kernel(plain: Operation) -> Operation:
+    """Mark a narrow operation that has a compiled form for when its first argument is fp32 on a CPU."""
+
+    @functools.wraps(plain)
+    def dispatch(first: Tensor, *rest: Any) -> Any:
+        if find_kernel is not None and first.is_cpu and first.dtype is torch.float32:
+            kernel = find_kernel(plain.__name__, torch.is_grad_enabled())
+            if kernel is not None:
+                return kernel(first, *rest)
+        return plain(first, *rest)
+
+    return cast(Operation, dispatch)

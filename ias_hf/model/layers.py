@@ -1,8 +1,24 @@
-"""Initial weights, which transformers sets module by module and only where a checkpoint gave none."""
+"""Linear maps, and the initial weights that transformers sets module by module where a checkpoint gave none."""
+
+from collections.abc import Callable
 
 import torch
-from torch import nn
+from torch import Tensor, nn
+from torch.nn import functional as F
 from transformers import initialization as init
+
+from .hooks import has_kernel
+
+
+@has_kernel
+def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    return F.linear(inputs, weight, bias)
+
+
+@has_kernel
+def fixed_linear(weight: Tensor) -> Callable[[Tensor], Tensor]:
+    """Multiplication by one [outputs, inputs] weight, to be called many times and without gradients."""
+    return lambda inputs: F.linear(inputs, weight)
 
 
 class Affine(nn.Linear):
@@ -14,6 +30,9 @@ class Affine(nn.Linear):
         super().__init__(inputs, outputs, bias=bias)
         self.initial_scale = initial_scale
         self.initial_bias = initial_bias
+
+    def forward(self, input: Tensor) -> Tensor:
+        return linear(input, self.weight, self.bias)
 
 
 def initialize(module: nn.Module) -> None:

@@ -1,138 +1,167 @@
 """Choosing a search's next token without computing the whole vocabulary.
 
-Scores are kept by *slot*: one for each shortlisted token, one for each source position (a rare token uses that of its
-first occurrence), and a spare that absorbs bans on tokens with no slot. A cluster is opened only when its total could
-beat a token already found, so the choice is exact.
+Probabilities are kept by *slot*: first the output layer's head (the shortlisted tokens, then the clusters), then one
+slot for each source position, where a rare token uses that of its first occurrence, and last a spare that absorbs bans
+on tokens with no slot. A cluster is opened only when its total beats a token already found, so the choice is exact.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+from transformers import LogitsProcessor
 
+from .attention import NO_TOKEN
+from .hooks import has_kernel
+from .layers import fixed_linear
 from .memory import Memory
 from .output_layer import OutputLayer, Prediction
 
-# The logarithm of zero is slow on a CPU, so empty slots hold the least normal number and real tokens a little more.
-_EMPTY = torch.finfo(torch.float32).tiny
+# Added to the head's probabilities, so that a token whose probability underflowed still beats a banned one.
+LEAST_PROBABILITY = 1e-37
 
 
 class Slots:
-    """The slots of a batch of sources. With `whole`, or without a shortlist, every token has its own."""
+    """The slots of a batch of sources. With `whole`, or without a shortlist, a token's slot is its id."""
 
     def __init__(self, output: OutputLayer, memory: Memory, whole: bool = False) -> None:
-        self.output = output
-        self.memory = memory
-        self.whole = whole
-        self.common = None if whole else output.shortlist_size
-        self.head_weight, head_bias = output.head()
-        self.head_bias = head_bias.float()
-        if self.common is not None:
+        self.output, self.memory, self._whole = output, memory, whole
+        weight, bias = output.head()
+        self.has_clusters = output.clusters is not None and not whole
+        self.head_size = len(bias) if self.has_clusters else len(output.vocabulary.weight)
+        self.common = output.shortlist_size if self.has_clusters and output.shortlist_size else self.head_size
+        self._head = None if whole else fixed_linear(weight)
+        self._head_bias = bias.float().expand(len(memory.ids), -1).contiguous()
+        # The token in each slot, [B, slots].
+        self.tokens = torch.arange(self.common, device=bias.device).expand(len(memory.ids), -1)
+        if self.has_clusters:
             closed = F.pad(output.closed_clusters(memory), (self.common, 0))
-            self.head_bias = self.head_bias.masked_fill(closed, -torch.inf)[:, None]
-            shortlist = torch.arange(self.common, device=memory.ids.device).expand(len(memory.ids), -1)
-            self._tokens = torch.cat([shortlist, memory.ids, shortlist[:, :1]], dim=1)
-        self.of_source = self.of(memory.ids)[:, None]
+            self._head_bias = self._head_bias.masked_fill(closed, -torch.inf)
+            head_tokens = F.pad(self.tokens, (0, self.head_size - self.common), value=NO_TOKEN)
+            self.tokens = torch.cat([head_tokens, memory.ids, self.tokens[:, :1]], dim=1)
+        self.tokens = self.tokens.contiguous()
+        self._of_source = slots_of(memory.ids, memory.first_position, self.common, self.head_size)
 
-    def of(self, tokens: Tensor) -> Tensor:
-        """The slots of [B, N] tokens."""
-        if self.common is None:
-            return tokens
-        return tokens.where(tokens < self.common, self.memory.first_position.gather(1, tokens) + self.common)
+    def probs(self, prediction: Prediction) -> Tensor:
+        """Eq. 13 by slot, [B, G, slots]."""
+        if self._head is None:
+            return self.output.log_probs(prediction, self.memory).float().exp_().add_(LEAST_PROBABILITY)
+        features, switch, attention = prediction
+        logits = self._head(features).float()
+        if switch is None or attention is None:
+            return (logits + self._head_bias[:, None]).softmax(dim=-1).add_(LEAST_PROBABILITY)
+        width = self.tokens.shape[1]
+        return mix_by_slot(logits, self._head_bias, switch.float(), attention.float(), self._of_source, width)
 
-    def tokens(self, slots: Tensor) -> Tensor:
-        """The tokens in [B, N] slots."""
-        return slots if self.common is None else self._tokens.gather(1, slots)
+
+class Continuations(NamedTuple):
+    """The best ways to continue each source's rows, best first, each [B, count]."""
+
+    scores: Tensor
+    rows: Tensor  # counted through all B * G rows
+    tokens: Tensor
 
 
 class NextToken:
-    """One step's log-probabilities: `scores` [B, G, slots], and `cluster_scores` [B, G, C] for tokens with no slot."""
+    """One step's `probs` [B, G, slots] for [B, G, length] sequences, with repeated n-grams ruled out."""
 
-    def __init__(self, slots: Slots, prediction: Prediction) -> None:
-        self._slots = slots
-        self._features, switch, attention = prediction
-        self._bans: tuple[Tensor, Tensor] | None = None
-        self.cluster_scores: Tensor | None = None
-        if slots.whole:
-            self.scores = slots.output.log_probs(prediction, slots.memory).float()
-            return
-        logits = F.linear(self._features, slots.head_weight).float().add_(slots.head_bias)
-        if switch is None or attention is None:
-            self.scores = logits.log_softmax(dim=-1)
-            return
+    def __init__(self, slots: Slots, features: Tensor, probs: Tensor, sequences: Tensor, ngram_size: int) -> None:
+        self.probs = probs
+        self._slots, self._features, self._sequences = slots, features, sequences
+        self._ngram_size = ngram_size if ngram_size <= sequences.shape[-1] else 0
+        if self._ngram_size:
+            ban_repeats(probs, sequences, ngram_size, slots.memory.first_position, slots.common, slots.head_size)
 
-        switch = switch.float()
-        probs = logits.softmax(dim=-1).mul_(switch.sigmoid()).add_(2 * _EMPTY)
-        if slots.common is not None:
-            self.cluster_scores = probs[..., slots.common :].log()
-            probs = F.pad(probs[..., : slots.common], (0, attention.shape[-1] + 1), value=_EMPTY)
-        copied = attention.float() * switch.neg().sigmoid_()
-        self.scores = probs.scatter_add_(2, slots.of_source.expand_as(copied), copied).log_()  # Eq. 13
+    def best(self, count: int, row_scores: Tensor) -> Continuations:
+        """Rank continuations by their log-probability plus their row's [B, G] score so far."""
+        best = Continuations(*best_slots(self.probs, row_scores, self._slots.tokens, count))
+        if self._slots.has_clusters:
+            for source, tokens in enumerate(best.tokens.tolist()):
+                if NO_TOKEN in tokens:
+                    for field, exact in zip(best, self._best_with_clusters(source, count, row_scores), strict=True):
+                        field[source] = exact
+        return best
 
-    def suppress(self, common_tokens: Tensor) -> None:
-        """Rule shortlisted tokens out for every row."""
-        self.scores.index_fill_(2, common_tokens, -torch.inf)
-
-    def ban(self, tokens: Tensor, applies: Tensor) -> None:
-        """Rule out `tokens` [B, G, N] where `applies` is true."""
-        self._bans = tokens, applies
-        slots = self._slots.of(tokens.flatten(1)).view(tokens.shape)
-        self.scores.scatter_add_(2, slots, torch.where(applies, -torch.inf, 0.0))
-
-    def add(self, row_scores: Tensor) -> None:
-        """Add each row's [B, G] score so far."""
-        self.scores += row_scores[..., None]
-        if self.cluster_scores is not None:
-            self.cluster_scores += row_scores[..., None]
-
-    def best(self, count: int) -> tuple[Tensor, Tensor, Tensor]:
-        """The scores, rows and tokens, each [B, count], of each source's best continuations over its G rows."""
-        width = self.scores.shape[-1]
-        flat = self.scores.flatten(1)
-        scores, indices = flat.topk(count) if count > 1 else flat.max(dim=1, keepdim=True)
-        rows, tokens = indices // width, self._slots.tokens(indices % width)
-        if self.cluster_scores is not None:
-            contenders = self.cluster_scores.flatten(1) > scores[:, -1:]
-            if contenders.any():
-                for source in contenders.any(dim=1).nonzero()[:, 0].tolist():
-                    self._merge_clusters(source, contenders[source], (scores, rows, tokens))
-        return scores, rows, tokens
-
-    def sample(self) -> Tensor:
-        """Draw a token for each row, [B, G]. With clusters, nothing may have been banned."""
-        if self.cluster_scores is None:
-            return _draw(self.scores)
-        width = self.scores.shape[-1]
-        drawn = _draw(torch.cat([self.scores, self.cluster_scores], dim=-1))
-        tokens = self._slots.tokens(drawn.clamp(max=width - 1))
-        sources, rows = (drawn >= width).nonzero(as_tuple=True)
+    def sample(self, warpers: Sequence[LogitsProcessor] = ()) -> Tensor:
+        """Draw a token for each row, [B, G]. Warpers and n-gram bans need slots for the whole vocabulary."""
+        probs = self.probs
+        if warpers:
+            scores = probs.flatten(0, 1).log()
+            for warper in warpers:
+                scores = warper(self._sequences.flatten(0, 1), scores)
+            probs = scores.softmax(dim=-1).view_as(probs)
+        drawn = _draw(probs)
+        tokens = self._slots.tokens.gather(1, drawn)
+        sources, rows = (tokens == NO_TOKEN).nonzero(as_tuple=True)
         if len(sources):
-            members, shares = self._open(sources, rows, drawn[sources, rows] - width)
-            tokens[sources, rows] = members.gather(1, _draw(shares)[:, None])[:, 0]
+            members, shares = self._open(sources, rows, drawn[sources, rows] - self._slots.common)
+            tokens[sources, rows] = members.gather(1, _draw(shares.exp())[:, None])[:, 0]
         return tokens
 
     def _open(self, sources: Tensor, rows: Tensor, clusters: Tensor) -> tuple[Tensor, Tensor]:
         return self._slots.output.open_clusters(self._features[sources, rows], self._slots.memory, sources, clusters)
 
-    def _merge_clusters(self, source: int, contenders: Tensor, best: Sequence[Tensor]) -> None:
-        """Let the tokens of one source's contending clusters [G * C] into its row of `best`."""
-        assert self.cluster_scores is not None
-        rows, clusters = contenders.view(self.cluster_scores.shape[1:]).nonzero(as_tuple=True)
+    def _best_with_clusters(self, source: int, count: int, row_scores: Tensor) -> Continuations:
+        """One source's row of `best`, looking inside every cluster that could hold one of them."""
+        one, in_clusters = slice(source, source + 1), slice(self._slots.common, self._slots.head_size)
+        probs = self.probs[one].clone()
+        cluster_scores = probs[0, :, in_clusters].log() + row_scores[source, :, None]
+        probs[..., in_clusters] = 0
+        known = Continuations(*(each[0] for each in best_slots(probs, row_scores[one], self._slots.tokens[one], count)))
+
+        rows, clusters = (cluster_scores > known.scores[-1]).nonzero(as_tuple=True)
         members, shares = self._open(torch.full_like(rows, source), rows, clusters)
-        scores = shares.float() + self.cluster_scores[source, rows, clusters, None]
-        if self._bans is not None:
-            banned = self._bans[0][source].where(self._bans[1][source], -1)[rows]
-            scores.masked_fill_((members[..., None] == banned[:, None]).any(dim=-1), -torch.inf)
-        found = (scores, rows[:, None].expand_as(members), members)
-        merged = [torch.cat([old[source], new.flatten()]) for old, new in zip(best, found, strict=True)]
-        order = merged[0].topk(best[0].shape[1]).indices
-        for old, values in zip(best, merged, strict=True):
-            old[source] = values[order]
+        scores = shares.float() + cluster_scores[rows, clusters, None]
+        if self._ngram_size:
+            tokens, repeats = _repeats(self._sequences[source, rows], self._ngram_size)
+            scores.masked_fill_(((members[..., None] == tokens[:, None]) & repeats[:, None]).any(dim=-1), -torch.inf)
+        scores, order = torch.cat([known.scores, scores.flatten()]).topk(count)
+        all_rows = torch.cat([known.rows, rows.repeat_interleave(members.shape[1])]) + source * probs.shape[1]
+        return Continuations(scores, all_rows[order], torch.cat([known.tokens, members.flatten()])[order])
 
 
-def _draw(scores: Tensor) -> Tensor:
-    """Sample along the last dimension of log-weights with one random number a row, where `multinomial` takes many."""
-    cumulative = scores.softmax(dim=-1).cumsum(dim=-1)
+def slots_of(tokens: Tensor, first_position: Tensor, common: int, head_size: int) -> Tensor:
+    """The slots of [B, N] tokens."""
+    return tokens.where(tokens < common, first_position.gather(1, tokens) + head_size)
+
+
+@has_kernel
+def mix_by_slot(logits: Tensor, bias: Tensor, switch: Tensor, attention: Tensor, slots: Tensor, width: int) -> Tensor:
+    """Eq. 13 as [B, G, width], from the head's logits and [B, head] bias, and the [B, S] slots of the source."""
+    generated = (logits + bias[:, None]).softmax(dim=-1) * switch.sigmoid() + LEAST_PROBABILITY
+    copied = attention * switch.neg().sigmoid()
+    return F.pad(generated, (0, width - logits.shape[-1])).scatter_add_(2, slots[:, None].expand_as(copied), copied)
+
+
+@has_kernel
+def ban_repeats(
+    probs: Tensor, sequences: Tensor, size: int, first_position: Tensor, common: int, head_size: int
+) -> None:
+    """Zero, in place, the slot of each token that would repeat an n-gram of that size."""
+    tokens, repeats = _repeats(sequences, size)
+    slots = slots_of(tokens.flatten(1), first_position, common, head_size).view(tokens.shape)
+    probs.scatter_reduce_(2, slots, (~repeats).to(probs.dtype), "prod")
+
+
+@has_kernel
+def best_slots(probs: Tensor, row_scores: Tensor, slot_tokens: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
+    """The fields of `Continuations`, where a cluster counts as the one token `NO_TOKEN`."""
+    batch, rows, width = probs.shape
+    scores, indices = (probs.log() + row_scores[..., None]).flatten(1).topk(count)
+    first_rows = rows * torch.arange(batch, device=probs.device)[:, None]
+    return scores, first_rows + indices // width, slot_tokens.gather(1, indices % width)
+
+
+def _repeats(sequences: Tensor, size: int) -> tuple[Tensor, Tensor]:
+    """The last token of each n-gram so far, and whether writing it next would repeat that n-gram."""
+    ngrams = sequences.unfold(-1, size, 1)
+    return ngrams[..., -1], (ngrams[..., :-1] == sequences[..., None, sequences.shape[-1] - size + 1 :]).all(dim=-1)
+
+
+def _draw(weights: Tensor) -> Tensor:
+    """Sample along the last dimension with one random number a row, where `multinomial` takes one a weight."""
+    cumulative = weights.cumsum(dim=-1)
     total = cumulative[..., -1:]
     return torch.searchsorted(cumulative, (1 - torch.rand_like(total)) * total)[..., 0]

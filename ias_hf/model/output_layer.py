@@ -14,8 +14,9 @@ from torch.nn import functional as F
 
 from .configuration_ias import IASConfig
 from .decoder import Steps
-from .layers import Affine
+from .layers import Affine, linear
 from .memory import Memory
+from .target_softmax import target_log_probs
 
 IGNORED_LABEL = -100
 # Attention can underflow to zero. This floor keeps its logarithm, and the gradient of that, finite in fp32.
@@ -70,7 +71,7 @@ class OutputLayer(nn.Module):
         features = prediction.features[sources, positions]
         in_source = memory.first_position[sources, targets] < memory.ids.shape[1]
         if self.clusters is None:
-            log_probs = -F.cross_entropy(_at_least_fp32(self.vocabulary(features)), targets, reduction="none")
+            log_probs = target_log_probs(features, self.vocabulary.weight, self.vocabulary.bias, targets)
         else:
             log_probs = self._clustered_label_log_probs(features, memory, sources, targets, in_source)
         if prediction.switch is not None and prediction.attention is not None:
@@ -105,7 +106,7 @@ class OutputLayer(nn.Module):
         return members, _log_shares(logits + self.vocabulary.bias[members], allowed, dim=-1)
 
     def _head_log_probs(self, features: Tensor, closed: Tensor) -> Tensor:
-        logits = _at_least_fp32(F.linear(features, *self.head()))
+        logits = _at_least_fp32(linear(features, *self.head()))
         return logits.masked_fill(F.pad(closed, (logits.shape[-1] - closed.shape[-1], 0)), -torch.inf).log_softmax(-1)
 
     def _clustered_log_probs(self, features: Tensor, memory: Memory) -> Tensor:

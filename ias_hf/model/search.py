@@ -1,12 +1,14 @@
 """Batched greedy search and sampling, and the rules and the step that beam search shares with them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from transformers import LogitsProcessor
 
+from .cuda_graphs import Replay, can_replay
 from .decoder import Decoder, DecoderState, Decoding, full_precision
 from .memory import Memory
 from .next_token import NextToken, Slots
@@ -39,31 +41,33 @@ class Stepper:
     """Scores the next token of every row under the rules."""
 
     def __init__(self, writer: Writer, memory: Memory, rules: Rules, whole_vocabulary: bool = False) -> None:
-        self.decoding = Decoding(writer.decoder, memory)
         self._writer = writer
         self._rules = rules
+        self._decoding = Decoding(writer.decoder, memory)
         self._slots = Slots(writer.output, memory, whole_vocabulary)
+        self._replay: Callable[..., Any] | None = Replay() if can_replay(memory.ids) else None
         self._suppressed = memory.ids.new_tensor(rules.suppressed_tokens)
         self._suppressed_while_short = memory.ids.new_tensor((*rules.suppressed_tokens, rules.end_token))
 
     def start(self, rows_per_source: int) -> tuple[DecoderState, Tensor]:
         """The first state, and [B, G, 1] sequences that hold the start token."""
-        ids = self.decoding.memory.ids
-        sequences = ids.new_full((len(ids), rows_per_source, 1), self._rules.start_token)
-        return self.decoding.first_state(rows_per_source), sequences
+        state = self._decoding.first_state(rows_per_source)
+        return state, torch.full_like(state.last_token, self._rules.start_token)
 
     def step(self, state: DecoderState, sequences: Tensor) -> tuple[DecoderState, NextToken]:
         """Continue [B, G, length] sequences."""
-        tokens, length, size = sequences[..., -1], sequences.shape[-1], self._rules.no_repeat_ngram_size
-        state, steps = self.decoding.step(state, tokens, self._writer.embeddings(tokens))
-        next_token = NextToken(self._slots, self._writer.output(steps))
-        next_token.suppress(self._suppressed if length > self._rules.min_new_tokens else self._suppressed_while_short)
-        if 0 < size <= length:
-            ngrams = sequences.unfold(2, size, 1)
-            repeats = (ngrams[..., :-1] == sequences[:, :, None, length - size + 1 :]).all(dim=-1)
-            if repeats.any():
-                next_token.ban(ngrams[..., -1], repeats)
-        return state, next_token
+        inputs = sequences[..., -1:], *state
+        features, probs, *fields = self._replay(self._advance, *inputs) if self._replay else self._advance(*inputs)
+        is_short = sequences.shape[-1] <= self._rules.min_new_tokens
+        probs.index_fill_(2, self._suppressed_while_short if is_short else self._suppressed, 0)
+        next_token = NextToken(self._slots, features, probs, sequences, self._rules.no_repeat_ngram_size)
+        return DecoderState._make(fields), next_token
+
+    def _advance(self, tokens: Tensor, *fields: Any) -> Any:
+        embedded = self._writer.embeddings(tokens.squeeze(2))
+        state, steps = self._decoding.step(DecoderState._make(fields), tokens, embedded)
+        prediction = self._writer.output(steps)
+        return prediction.features, self._slots.probs(prediction), *state
 
 
 class Written(NamedTuple):
@@ -91,10 +95,11 @@ def write(writer: Writer, memory: Memory, rules: Rules, sampling: Sampling | Non
         stepper = Stepper(writer, memory, rules, whole_vocabulary)
         state, sequences = stepper.start(sampling.count if sampling else 1)
         running = torch.ones_like(sequences[..., 0], dtype=torch.bool)
+        no_scores = torch.zeros(running.shape, dtype=torch.float32, device=running.device)
         masks, hidden_states = [], []
         for _ in range(rules.max_new_tokens):
             state, next_token = stepper.step(state, sequences)
-            tokens = _sample(next_token, sequences, sampling) if sampling else next_token.best(1)[2]
+            tokens = next_token.sample(sampling.warpers) if sampling else next_token.best(1, no_scores).tokens
             sequences = torch.cat([sequences, tokens.where(running, rules.pad_token)[..., None]], dim=-1)
             masks.append(running)
             hidden_states.append(state.hidden)
@@ -104,9 +109,3 @@ def write(writer: Writer, memory: Memory, rules: Rules, sampling: Sampling | Non
         mask = torch.stack(masks, dim=2).flatten(0, 1)
         mean_state = masked_mean(torch.stack(hidden_states, dim=2).flatten(0, 1), mask)
     return Written(sequences.flatten(0, 1), mask, mean_state)
-
-
-def _sample(next_token: NextToken, sequences: Tensor, sampling: Sampling) -> Tensor:
-    for warper in sampling.warpers:
-        next_token.scores = warper(sequences.flatten(0, 1), next_token.scores.flatten(0, 1)).view_as(next_token.scores)
-    return next_token.sample()

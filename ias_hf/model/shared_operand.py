@@ -5,11 +5,28 @@ them up, which costs more than the rest of the backward pass. Here the steps onl
 matrix product follows the last of them.
 """
 
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
+
+from .hooks import has_kernel
+from .layers import fixed_linear, linear
+
+
+@has_kernel
+def weighted_sums(values: Tensor, weights: Tensor) -> Tensor:
+    """[B, G, H] from values [B, S, H] and G sets of weights [B, G, S]."""
+    return weights @ values
+
+
+@has_kernel
+def row_products(values: Tensor, vectors: Tensor) -> Tensor:
+    """[B, G, S] from values [B, S, H] and G vectors [B, G, H]."""
+    return vectors @ values.mT
 
 
 class PendingGradient:
@@ -44,7 +61,8 @@ class PendingGradient:
         terms = [term for term in (direct, self._sum) if term is not None]
         if self._factors:
             lefts, gradients = zip(*self._factors, strict=True)
-            terms.append(torch.cat(lefts, dim=-2).mT @ torch.cat(gradients, dim=-2))
+            left, gradient = torch.cat(lefts, dim=-2).mT, torch.cat(gradients, dim=-2)
+            terms.append(linear(gradient.T, left, None).T if left.dim() == 2 else left @ gradient)
         self._reset(None)
         return sum(terms[1:], terms[0]) if terms else None
 
@@ -58,8 +76,21 @@ class SharedOperand:
         self.tensor: Tensor = _Collect.apply(tensor, self.pending) if self.needs_gradient else tensor
 
     def multiply(self, left: Tensor) -> Tensor:
-        """`left @ tensor`, where both have the same number of dimensions."""
-        return _Multiply.apply(left, self.tensor, self.pending) if self.needs_gradient else left @ self.tensor
+        """`left @ tensor` for a [B, G, width] `left`."""
+        return _Multiply.apply(left, self.tensor, self) if self.needs_gradient else self.product(left)
+
+    @cached_property
+    def product(self) -> Callable[[Tensor], Tensor]:
+        """`multiply` without a gradient."""
+        tensor = self.tensor.detach() if self.needs_gradient else self.tensor
+        if torch.is_grad_enabled():  # a frozen operand, whose partner may still need a gradient
+            return lambda left: left @ tensor
+        return fixed_linear(tensor.T) if tensor.dim() == 2 else partial(weighted_sums, tensor)
+
+    @cached_property
+    def transposed_product(self) -> Callable[[Tensor], Tensor]:
+        tensor = self.tensor.detach()
+        return fixed_linear(tensor) if tensor.dim() == 2 else partial(row_products, tensor)
 
 
 class _Collect(torch.autograd.Function):
@@ -79,14 +110,15 @@ class _Collect(torch.autograd.Function):
 
 class _Multiply(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, left: Tensor, shared: Tensor, pending: PendingGradient) -> Tensor:
-        ctx.save_for_backward(left, shared)
-        ctx.pending = pending
-        return left @ shared
+    def forward(ctx: Any, left: Tensor, tensor: Tensor, shared: SharedOperand) -> Tensor:
+        ctx.save_for_backward(left, tensor)
+        ctx.shared = shared
+        return shared.product(left)
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        left, shared = ctx.saved_tensors
-        ctx.pending.add_product(left, gradient)
-        return gradient @ shared.mT, None, None
+        left, tensor = ctx.saved_tensors
+        factors = (left, gradient) if tensor.dim() == 3 else (left.flatten(0, 1), gradient.flatten(0, 1))
+        ctx.shared.pending.add_product(*factors)
+        return ctx.shared.transposed_product(gradient), None, None

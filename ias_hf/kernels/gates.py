@@ -1,0 +1,49 @@
+"""The elementwise halves of the decoder's LSTM and of the selective gate, each in one sweep."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .compiler import Array, arrays, kernel
+from .functions import sigmoid, tanh
+
+
+def lstm_update(gates: Tensor, bias: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
+    new_hidden, new_cell = _lstm_update(*arrays(gates, bias, cell))
+    return torch.from_numpy(new_hidden), torch.from_numpy(new_cell)
+
+
+def gated_blend(source_logits: Tensor, shared_logits: Tensor, source: Tensor, comprehension: Tensor) -> Tensor:
+    return torch.from_numpy(_gated_blend(*arrays(source_logits, shared_logits, source, comprehension)))
+
+
+@kernel
+def _lstm_update(gates: Array, bias: Array, cell: Array) -> tuple[Array, Array]:
+    new_hidden, new_cell = np.empty_like(cell), np.empty_like(cell)
+    batch, rows, size = cell.shape
+    opened = np.empty_like(bias)
+    admit, keep, reveal = opened[:size], opened[size : 2 * size], opened[2 * size :]
+    candidate, candidate_bias = opened[3 * size :], bias[3 * size :]
+    for b in range(batch):
+        for g in range(rows):
+            for d in range(3 * size):
+                opened[d] = sigmoid(gates[b, g, d] + bias[d])
+            unopened = gates[b, g, 3 * size :]
+            for d in range(size):
+                candidate[d] = tanh(unopened[d] + candidate_bias[d])
+            for d in range(size):
+                new_cell[b, g, d] = keep[d] * cell[b, g, d] + admit[d] * candidate[d]
+            for d in range(size):
+                new_hidden[b, g, d] = reveal[d] * tanh(new_cell[b, g, d])
+    return new_hidden, new_cell
+
+
+@kernel
+def _gated_blend(logits: Array, shared_logits: Array, source: Array, comprehension: Array) -> Array:
+    batch, length, width = source.shape
+    for b in range(batch):
+        for s in range(length):
+            for h in range(width):
+                gate = sigmoid(logits[b, s, h] + shared_logits[b, h])
+                logits[b, s, h] = source[b, s, h] + gate * (comprehension[b, h] - source[b, s, h])
+    return logits
