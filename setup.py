@@ -24,6 +24,7 @@ setup(
         "pyarrow>=21",
         "safetensors>=0.6",
         "torch>=2.11",
+        "tqdm>=4.66",
         "transformers>=5.24,<6",
         "XlsxWriter>=3.2",
     ],
