@@ -16,6 +16,7 @@ setup(
         "accelerate>=1.10",
         "datasets>=4",
         "evaluate>=0.4.6",
+        "filelock>=3.12",
         "nltk>=3.9",
         "numba>=0.61",
         "regex>=2024.4",
@@ -29,7 +30,7 @@ setup(
         "XlsxWriter>=3.2",
     ],
     extras_require={
-        "test": ["hypothesis", "mypy", "pytest", "rouge_score", "ruff"],
+        "test": ["build", "hypothesis", "mypy", "pytest", "rouge_score", "ruff", "scipy"],
         "benchmark": ["ctranslate2", "rouge_score"],
     },
     entry_points={"console_scripts": ["ias = ias_hf.cli:main"]},
