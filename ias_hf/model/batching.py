@@ -1,0 +1,66 @@
+"""From a stream of a caller's items to padded batches, in bounded memory."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+# Texts are sorted by length within a window, so a stream needs bounded memory.
+_WINDOW_TEXTS, _WINDOW_CHARACTERS = 1024, 8_000_000
+# Source tokens in a batch, padding included. On a CPU, a batch whose memory stays in the cache is fastest.
+_TOKEN_BUDGET = {"cpu": 26_000}
+_ACCELERATOR_TOKEN_BUDGET = 250_000
+# A short text still takes a decoder row for each beam.
+_LEAST_TOKENS_PER_TEXT = 128
+
+
+def as_text(item: Any, row: int) -> str:
+    """The item if it is text, and "" if it is blank or marks a missing cell."""
+    if isinstance(item, str):
+        if not item.isascii():  # No tokenizer takes half a surrogate pair, which an emoji cut in two leaves behind.
+            item = item.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore").lstrip("\ufeff")
+        return "" if item.isspace() else item
+    is_nan = isinstance(item, float | np.floating) and np.isnan(item)
+    if item is None or is_nan or type(item).__name__ == "NAType":  # `pandas.NA`, without importing pandas
+        return ""
+    raise TypeError(f"Row {row} is a {type(item).__name__}, not a string.")
+
+
+def windows(items: Iterable[Any]) -> Iterator[list[str]]:
+    """Runs of consecutive items, as texts."""
+    window, characters = [], 0
+    for row, item in enumerate(items):
+        window.append(as_text(item, row))
+        characters += len(window[-1])
+        if len(window) == _WINDOW_TEXTS or characters >= _WINDOW_CHARACTERS:
+            yield window
+            window, characters = [], 0
+    if window:
+        yield window
+
+
+def batches(lengths: dict[int, int], device: torch.device, most_texts: int | None) -> Iterator[list[int]]:
+    """Group the keys of `lengths`, longest first, so that no batch pads a text to much more than its length."""
+    budget = _TOKEN_BUDGET.get(device.type, _ACCELERATOR_TOKEN_BUDGET)
+    batch: list[int] = []
+    for key in sorted(lengths, key=lengths.__getitem__, reverse=True):
+        if batch:
+            width = max(lengths[batch[0]], _LEAST_TOKENS_PER_TEXT)
+            is_full = len(batch) == most_texts if most_texts else (len(batch) + 1) * width > budget
+            if is_full or 3 * max(lengths[key], _LEAST_TOKENS_PER_TEXT) < width:
+                yield batch
+                batch = []
+        batch.append(key)
+    if batch:
+        yield batch
+
+
+def pad(sources: Sequence[list[int]], pad_token: int | None) -> dict[str, Tensor]:
+    """The inputs of `generate`, padded on the right."""
+    lengths = np.array([len(ids) for ids in sources])
+    mask = np.arange(lengths.max()) < lengths[:, None]
+    input_ids = np.full(mask.shape, pad_token or 0, dtype=np.int64)
+    input_ids[mask] = np.concatenate(sources)
+    return {"input_ids": torch.from_numpy(input_ids), "attention_mask": torch.from_numpy(mask).long()}
