@@ -1,0 +1,6 @@
+"""Where each word of a summary came from, as data and as one self-contained page."""
+
+from .explanation import Explanation, explain
+from .words import SourceWord, SummaryWord
+
+__all__ = ["Explanation", "SourceWord", "SummaryWord", "explain"]
