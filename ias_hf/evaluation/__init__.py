@@ -5,6 +5,8 @@ from pathlib import Path
 from .baselines import lead_of_matching_length, lead_sentences, lead_words
 from .bleu_scores import bleu
 from .bootstrap import Comparison, Interval, bootstrap_interval, paired_bootstrap
+from .report import score_systems
+from .report_text import format_report
 from .rouge_scores import ROUGE_KINDS, rouge, rouge_per_pair, rouge_signature
 from .text_statistics import copy_statistics, summary_statistics
 from .trainer_metrics import rouge_metrics
@@ -20,6 +22,7 @@ __all__ = [
     "bleu",
     "bootstrap_interval",
     "copy_statistics",
+    "format_report",
     "lead_of_matching_length",
     "lead_sentences",
     "lead_words",
@@ -28,5 +31,6 @@ __all__ = [
     "rouge_metrics",
     "rouge_per_pair",
     "rouge_signature",
+    "score_systems",
     "summary_statistics",
 ]

@@ -1,0 +1,70 @@
+"""All the scores of several systems on one test set, beside lead baselines."""
+
+from collections.abc import Iterable, Mapping
+from statistics import fmean
+from typing import Any
+
+from ..model.sentences import split_sentences
+from .baselines import lead_of_matching_length, lead_sentences
+from .bleu_scores import bleu
+from .bootstrap import bootstrap_interval, paired_bootstrap
+from .inputs import References, as_pairs, as_texts
+from .rouge_scores import ROUGE_KINDS, Measure, rouge_per_pair, rouge_signature
+from .text_statistics import copy_statistics, summary_statistics
+
+MATCHING_LEAD, LEAD_3 = "lead (reference length)", "lead (3 sentences)"
+
+
+def score_systems(
+    systems: Mapping[str, Iterable[str]],
+    texts: Iterable[str],
+    references: References,
+    *,
+    measure: Measure = "f1",
+    stem: bool = True,
+    bleu_tokenizer: str = "13a",
+) -> dict[str, Any]:
+    """Score each named list of summaries, and compare the first with every other one and with the baselines.
+
+    Returns:
+        Plain data, ready for JSON: `pairs`, `rouge_settings`, `systems` and `comparisons`.
+    """
+    if not systems:
+        raise ValueError("systems must hold at least one name with its summaries.")
+    texts, groups = as_pairs(texts, references)
+    summaries = {name: as_texts(each, name) for name, each in systems.items()} | _baselines(texts, groups)
+    per_pair = {name: rouge_per_pair(each, groups, measure=measure, stem=stem) for name, each in summaries.items()}
+    scores = {
+        name: {
+            **{kind: bootstrap_interval(per_pair[name][kind])._asdict() for kind in ROUGE_KINDS},
+            **bleu(each, groups, tokenize=bleu_tokenizer),
+            **summary_statistics(each),
+            **copy_statistics(each, texts),
+        }
+        for name, each in summaries.items()
+    }
+    first, *others = summaries
+    comparisons = [
+        {
+            "system": first,
+            "against": other,
+            **{kind: _compare(per_pair[first][kind], per_pair[other][kind]) for kind in ROUGE_KINDS},
+        }
+        for other in others
+    ]
+    settings = rouge_signature(measure=measure, stem=stem)
+    return {"pairs": len(texts), "rouge_settings": settings, "systems": scores, "comparisons": comparisons}
+
+
+def _baselines(texts: list[str], groups: list[list[str]]) -> dict[str, list[str]]:
+    references = [reference for group in groups for reference in group]
+    baselines = {MATCHING_LEAD: lead_of_matching_length(texts, references)}
+    # The papers' baseline for news. Against titles it would be too easy to beat.
+    if fmean(len(split_sentences(reference)) for reference in references) >= 2:
+        baselines[LEAD_3] = lead_sentences(texts)
+    return baselines
+
+
+def _compare(scores: Any, other_scores: Any) -> dict[str, float]:
+    difference, p_value = paired_bootstrap(scores, other_scores)
+    return {**difference._asdict(), "p_value": p_value}
