@@ -16,6 +16,8 @@ from .options import add_machine_options
 
 COMMANDS = {
     "summarize": "Summarize text files, folders, standard input or a column of a table.",
+    "train": "Train or fine-tune a model on a table of texts and their summaries.",
+    "evaluate": "Score models or saved summaries against references, beside a lead baseline.",
 }
 # What shells report for a process that Ctrl-C or a closed pipe ended.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
@@ -45,6 +47,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print(f"ias {options.command}: interrupted", file=sys.stderr)
         return _INTERRUPTED
+    except (MemoryError, torch.OutOfMemoryError):
+        print(f"ias {options.command}: out of memory; try a smaller --batch-size", file=sys.stderr)
+        return 1
     except (ValueError, OSError) as error:
         print(f"ias {options.command}:", *str(error).splitlines(), file=sys.stderr)
         return 1

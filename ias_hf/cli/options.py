@@ -40,9 +40,8 @@ def add_table_options(parser: argparse.ArgumentParser, *, with_summaries: bool =
 
 
 def table_options(options: argparse.Namespace) -> TableOptions:
-    return TableOptions(
-        **{field.name: getattr(options, field.name, None) for field in dataclasses.fields(TableOptions)}
-    )
+    names = {field.name for field in dataclasses.fields(TableOptions)}
+    return TableOptions(**{name: value for name, value in vars(options).items() if name in names})
 
 
 def _device(name: str) -> torch.device:

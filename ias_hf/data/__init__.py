@@ -5,9 +5,10 @@ from .formats import is_table
 from .hub import open_dataset
 from .outputs import atomic_output
 from .pairs import Pair, hold_out, read_pairs
+from .predictions import read_predictions
 from .tables import Row, Table, TableOptions, open_table
-from .texts import list_text_files, read_text
-from .writing import write_with_column
+from .texts import list_text_files, read_text, read_texts
+from .writing import summary_column_name, write_summaries, write_with_column
 
 __all__ = [
     "InputError",
@@ -22,6 +23,10 @@ __all__ = [
     "open_dataset",
     "open_table",
     "read_pairs",
+    "read_predictions",
     "read_text",
+    "read_texts",
+    "summary_column_name",
+    "write_summaries",
     "write_with_column",
 ]

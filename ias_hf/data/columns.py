@@ -18,6 +18,7 @@ USUAL_NAMES = {
         ("title", "subject", "headline", "short description", "ticket subject"),
         ("reference", "output"),
     ),
+    "prediction": (("generated summary", "prediction", "predictions", "summary text"), ("summary",)),
 }
 
 

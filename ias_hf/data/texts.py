@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -37,6 +37,18 @@ def read_text(path: StrPath, encoding: str = "utf-8") -> str:
     refuse_binary(text, name)
     refuse_oversized(text, name)
     return clean_text(text)
+
+
+def read_texts(paths: Sequence[str], encoding: str = "utf-8") -> tuple[Iterator[str], int]:
+    """The texts, read as they are drawn, and their total length. A bad file is refused at once, wherever it stands."""
+    piped: dict[str, str] = {}  # These cannot be read a second time.
+    characters = 0
+    for path in paths:
+        text = piped[path] if path in piped else read_text(path, encoding)
+        characters += len(text)
+        if path == STANDARD_STREAM or not Path(path).is_file():
+            piped[path] = text
+    return (piped[path] if path in piped else read_text(path, encoding) for path in paths), characters
 
 
 def list_text_files(paths: Iterable[StrPath]) -> list[str]:

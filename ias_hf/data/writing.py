@@ -5,8 +5,8 @@ import csv
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,10 +14,10 @@ from .cells import as_text
 from .columns import name_key
 from .errors import InputError
 from .excel_writing import write_excel
-from .formats import BATCH_ROWS, DELIMITERS, FORMATS, Row, open_parquet, parquet_batches
+from .formats import BATCH_ROWS, DELIMITERS, FORMATS, Row, is_table, open_parquet, parquet_batches
 from .outputs import atomic_output
 from .streams import COMPRESSORS, STANDARD_STREAM, StrPath, format_suffix, is_compressed
-from .tables import Table
+from .tables import DEFAULT_OPTIONS, Table
 
 FORMULA_START = re.compile(r"[\t\r]|[\s\0]*[-=+@－＝＋＠]")
 
@@ -38,8 +38,9 @@ def write_with_column(
         raise InputError(f"{table.name}: already has a column {column!r}; name the new one with --output-column")
     if format in ("jsonl", "parquet") and len(set(table.columns)) < len(table.columns):
         raise InputError(f"{table.name}: repeats a column name, which {format} cannot; use a .csv or .xlsx --output")
-    additions = zip(table.rows(), values, strict=True)
+    additions: Additions = zip(table.rows(), values, strict=True)
     if piped:
+        additions = chain(list(islice(additions, 1)), additions)  # A model that fails to load leaves no lone header.
         sys.stdout.flush()
         _write_lines(sys.stdout.buffer, format, table, column, additions)
         sys.stdout.buffer.flush()
@@ -54,6 +55,36 @@ def write_with_column(
                 if format in DELIMITERS:
                     stream.write(codecs.BOM_UTF8)  # Without it Excel reads the system's legacy encoding.
                 _write_lines(stream, format, table, column, additions)
+
+
+def summary_column_name(table: Table) -> str:
+    """`summary`, unless the table has one already."""
+    return "generated_summary" if "summary" in map(name_key, table.columns) else "summary"
+
+
+def write_summaries(
+    files: Sequence[str], summaries: Iterable[str], output: StrPath, column: str = "summary", labelled: bool = True
+) -> None:
+    """Write a summary for each file: as a table if `output` is named as one, and else as text."""
+    if is_table(output):
+        # A name such as "=1+1.txt" would open as a formula.
+        rows = [
+            Row(number, [f"./{file}" if FORMULA_START.match(file) else file]) for number, file in enumerate(files, 2)
+        ]
+        table = Table("the list of files", ["file"], len(rows), lambda: iter(rows), DEFAULT_OPTIONS)
+        write_with_column(table, output, column, summaries, files)
+        return
+    if is_compressed(Path(output)):
+        raise InputError(f"{output}: only a table can be compressed; end --output in .txt, or in .csv.gz")
+    entries = (
+        f"==> {file} <==\n{summary}\n\n" if labelled else f"{summary}\n"
+        for file, summary in zip(files, summaries, strict=True)
+    )
+    if output == STANDARD_STREAM:
+        sys.stdout.writelines(entries)
+        return
+    with atomic_output(output, files) as path, path.open("w", encoding="utf-8", errors="backslashreplace") as stream:
+        stream.writelines(entries)
 
 
 def _piped_format(table: Table) -> str:
