@@ -10,6 +10,7 @@ from .registration import DEFAULT_MODEL, register
 
 if TYPE_CHECKING:
     from .evaluation import rouge
+    from .fitting import fit
     from .training.arguments import IASTrainingArguments
     from .training.tokenizer import train_tokenizer
     from .training.trainer import IASTrainer
@@ -21,6 +22,7 @@ __all__ = [
     "IASTrainer",
     "IASTrainingArguments",
     "SummarizationPipeline",
+    "fit",
     "rouge",
     "train_tokenizer",
 ]
@@ -29,6 +31,7 @@ __all__ = [
 _LAZY_NAMES = {
     "IASTrainer": ".training.trainer",
     "IASTrainingArguments": ".training.arguments",
+    "fit": ".fitting",
     "rouge": ".evaluation",
     "train_tokenizer": ".training.tokenizer",
 }

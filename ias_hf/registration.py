@@ -14,6 +14,11 @@ DEFAULT_MODEL = str(Path(__file__).parent / "checkpoints" / "ias-small")
 _TASK = "summarization"
 
 
+def model_source(name: str) -> str:
+    """What to load for a user's `--model`: `ias-small` is the bundled model, unless a folder has that name."""
+    return DEFAULT_MODEL if name == Path(DEFAULT_MODEL).name and not Path(name).exists() else name
+
+
 def register() -> None:
     """Register the Auto classes, the pipeline and the compiled kernels. Safe to call twice."""
     AutoConfig.register(IASConfig.model_type, IASConfig, exist_ok=True)

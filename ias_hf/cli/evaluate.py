@@ -4,18 +4,16 @@ import argparse
 import json
 import sys
 
-from ..data import InputError, Table, open_dataset, open_table, read_pairs, read_predictions
+from ..data import open_table, read_pairs, read_predictions
 from ..evaluation import format_report, score_systems
-from .options import add_table_options, positive_integer, table_options
+from .options import add_dataset_options, add_table_options, hub_table, positive_integer, table_options
 from .summarizing import BUNDLED_NAME, MODEL_HELP, add_search_options, summaries_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("--test-file", metavar="F", help="a table of texts and reference summaries")
-    source.add_argument("--dataset", metavar="NAME", help="a dataset on the Hugging Face Hub")
-    parser.add_argument("--dataset-config", metavar="NAME", help="the dataset's configuration, if it has several")
-    parser.add_argument("--split", help="the dataset's split (default: test)")
+    add_dataset_options(parser, source, split="test")
     parser.add_argument("--limit", type=positive_integer, metavar="N", help="score only the first N usable rows")
     parser.add_argument("--json", action="store_true", help="print every figure as JSON, with scores from 0 to 1")
 
@@ -37,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    table = _test_table(options)
+    table = hub_table(options) or open_table(options.test_file, table_options(options))
     pairs, skipped = read_pairs(table)
     pairs = pairs[: options.limit]
     saved = {path: read_predictions(path, table, options.prediction_column) for path in options.predictions}
@@ -57,11 +55,3 @@ def run(options: argparse.Namespace) -> None:
         bleu_tokenizer=options.bleu_tokenizer,
     )
     print(json.dumps({**report, "skipped": skipped}, indent=2) if options.json else format_report(report))
-
-
-def _test_table(options: argparse.Namespace) -> Table:
-    if options.dataset:
-        return open_dataset(options.dataset, options.split or "test", options.dataset_config, table_options(options))
-    if options.split or options.dataset_config:
-        raise InputError("--split and --dataset-config apply only to --dataset, not to --test-file")
-    return open_table(options.test_file, table_options(options))

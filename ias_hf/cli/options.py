@@ -5,7 +5,7 @@ import dataclasses
 
 import torch
 
-from ..data import TableOptions
+from ..data import InputError, Table, TableOptions, open_dataset
 
 
 def positive_integer(text: str) -> int:
@@ -42,6 +42,23 @@ def add_table_options(parser: argparse.ArgumentParser, *, with_summaries: bool =
 def table_options(options: argparse.Namespace) -> TableOptions:
     names = {field.name for field in dataclasses.fields(TableOptions)}
     return TableOptions(**{name: value for name, value in vars(options).items() if name in names})
+
+
+def add_dataset_options(parser: argparse.ArgumentParser, source: argparse._ActionsContainer, split: str) -> None:
+    """A Hub dataset as one choice in the `source` group; `hub_table` opens it."""
+    source.add_argument("--dataset", metavar="NAME", help="a dataset on the Hugging Face Hub")
+    parser.add_argument("--dataset-config", metavar="NAME", help="the dataset's configuration, if it has several")
+    parser.add_argument("--split", help=f"the dataset's split (default: {split})")
+    parser.set_defaults(usual_split=split)
+
+
+def hub_table(options: argparse.Namespace) -> Table | None:
+    if options.dataset:
+        split = options.split or options.usual_split
+        return open_dataset(options.dataset, split, options.dataset_config, table_options(options))
+    if options.split or options.dataset_config:
+        raise InputError("--split and --dataset-config apply only to --dataset, not to a file")
+    return None
 
 
 def _device(name: str) -> torch.device:

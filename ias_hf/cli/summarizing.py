@@ -13,7 +13,7 @@ from transformers import pipeline
 from .. import kernels
 from ..data.errors import InputError, reading
 from ..model.pipeline import SummarizationPipeline
-from ..registration import DEFAULT_MODEL
+from ..registration import DEFAULT_MODEL, model_source
 from .options import positive_integer
 
 BUNDLED_NAME = Path(DEFAULT_MODEL).name
@@ -54,8 +54,7 @@ def loaded(model: str, options: argparse.Namespace, characters: float) -> Iterat
     """The pipeline of a model, set up for a job of that size."""
     if options.min_length and options.max_length and options.min_length > options.max_length:
         raise InputError(f"--min-length {options.min_length} is over --max-length {options.max_length}")
-    if model == BUNDLED_NAME and not Path(model).exists():
-        model = DEFAULT_MODEL
+    model = model_source(model)
     with reading(model, "give --model the folder of a finished model, or the Hub name of a summarization model"):
         summarizer = pipeline("summarization", model=model, device=options.device, trust_remote_code=False)
     if options.passes and not hasattr(summarizer.model.config, "num_iterations"):

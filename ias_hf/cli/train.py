@@ -1,0 +1,58 @@
+"""`ias train`: from a table of texts and summaries to a model."""
+
+import argparse
+import dataclasses
+import sys
+from functools import partial
+
+from ..data import open_table
+from ..fitting import FitOptions, fit
+from ..fitting.options import DEFAULT_MINUTES, DEFAULT_PRESET
+from ..model.presets import PRESETS
+from .options import add_dataset_options, add_table_options, hub_table, positive_integer, table_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--train-file", nargs="+", metavar="F", help="CSV, TSV, Excel, JSON Lines or Parquet")
+    add_dataset_options(parser, source, split="train")
+    parser.add_argument("--validation-file", metavar="F", help="pairs that choose the checkpoint (default: held out)")
+    parser.add_argument("--output-dir", required=True, metavar="D", help="a new folder, or an unfinished run to resume")
+    parser.add_argument("--overwrite", action="store_true", help="replace a finished model or a different run")
+
+    start = parser.add_argument_group("model").add_mutually_exclusive_group()
+    start.add_argument("--preset", metavar="P", help=f"a new model: {', '.join(PRESETS)} (default: {DEFAULT_PRESET})")
+    start.add_argument("--model", metavar="M", help="fine-tune this folder or Hub model; ias-small is the bundled one")
+
+    group = parser.add_argument_group("training")
+    add_count = partial(group.add_argument, type=positive_integer, metavar="N")
+    add_number = partial(group.add_argument, type=float, metavar="X")
+    add_number("--max-minutes", help=f"the time for the whole run (default: {DEFAULT_MINUTES})")
+    add_count("--max-steps", help="a budget in steps, which makes a run repeatable if there is no --max-minutes")
+    add_count("--seed", type=int, default=FitOptions.seed, help="(default: %(default)s)")
+    add_count("--batch-size", help="pairs in a step (default: 16 to 64, by the data)")
+    add_count("--max-source-length", help="tokens of each text to train on (default: by the data)")
+    add_number("--learning-rate", help="its peak (default: lower for fine-tuning than for a new model)")
+    add_number("--dropout", help="(default: higher for fewer pairs)")
+    add_number(
+        "--rl-weight",
+        default=FitOptions.rl_weight,
+        help="the weight of ROUGE in the self-critical stage; 0 skips the stage (default: %(default)s)",
+    )
+    add_table_options(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    reading = table_options(options)
+    report = fit(
+        hub_table(options) or [open_table(path, reading) for path in options.train_file],
+        options.output_dir,
+        open_table(options.validation_file, reading) if options.validation_file else (),
+        overwrite=options.overwrite,
+        device=options.device,
+        say=partial(print, file=sys.stderr, flush=True),
+        **{field.name: getattr(options, field.name) for field in dataclasses.fields(FitOptions)},
+    )
+    print(report)
+    print(f"\nSaved the model, its card (README.md) and its training curves (curves.svg) in {options.output_dir}")
+    print(f"Try it: ias summarize --model {options.output_dir} FILE")
