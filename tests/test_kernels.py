@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
-from tiny import batch_of, beam_summaries, random_rows
+from tiny import batch_of, beam_summaries, random_rows, tiny_model
 from torch.nn import functional as F
 
 from ias_hf import kernels
@@ -152,3 +152,22 @@ def test_kernels_compile_where_nothing_can_be_cached(monkeypatch):
 
     monkeypatch.setattr(caching.CacheImpl, "_locator_classes", [])  # as with a read-only install and home
     assert kernel(lambda x: x + 1)(1) == 2
+
+
+def test_threads_give_the_gradients_of_one_and_a_forked_child_still_works(monkeypatch):
+    from ias_hf.kernels import compiler
+
+    def gradients():
+        model = tiny_model("ias-small")
+        return torch.autograd.grad(model(**BATCH, labels=BATCH["input_ids"]).loss, list(model.parameters()))
+
+    expected = gradients()
+    monkeypatch.setattr(compiler, "_LEAST_TO_SHARE", 0)
+    torch.set_num_threads(2)
+    try:
+        torch.testing.assert_close(gradients(), expected)
+    finally:
+        torch.set_num_threads(1)
+    if "fork" in multiprocessing.get_all_start_methods():
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            assert pool.apply_async(beam_summaries, (BATCH,)).get(timeout=120) == summaries()

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 import torch
+from numba import prange
 from numpy import float32
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from ..model.shared_operand import PendingGradient, SharedOperand
-from .compiler import Array, arrays, kernel
+from .compiler import Array, arrays, batch_kernel, kernel
 from .functions import tanh
 
 
@@ -24,7 +25,9 @@ def additive_scores(
 
 
 def _scores(*inputs: Tensor) -> Tensor:
-    return torch.from_numpy(_forward(*arrays(*inputs)))
+    scores = torch.empty(inputs[3].shape, dtype=torch.float32)
+    _forward(*arrays(*inputs, scores))
+    return scores
 
 
 class _AdditiveScores(torch.autograd.Function):
@@ -37,60 +40,71 @@ class _AdditiveScores(torch.autograd.Function):
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, score_gradient: Tensor) -> tuple[Tensor | None, ...]:
-        inputs = ctx.saved_tensors
-        key_gradient = ctx.pending.buffer(inputs[0].contiguous())
-        gradients = _backward(*arrays(*inputs, score_gradient, key_gradient))
-        return None, None, *map(torch.from_numpy, gradients)
+        keys, queries, _, coverage, _ = inputs = ctx.saved_tensors
+        key_gradient, coverage_gradient = ctx.pending.buffer(keys.contiguous()), coverage.new_zeros(coverage.shape)
+        # For the query, the vector and the coverage weight, row by row so that threads share no sum.
+        row_gradients = queries.new_zeros(*queries.shape[:2], 3, queries.shape[2])
+        _backward(*arrays(*inputs, score_gradient, key_gradient, coverage_gradient, row_gradients))
+        vector_gradient, weight_gradient = row_gradients[:, :, 1:].sum(dim=(0, 1))
+        return None, None, row_gradients[:, :, 0], vector_gradient[None], coverage_gradient, weight_gradient[:, None]
+
+
+@batch_kernel
+def _forward(keys: Array, queries: Array, vector: Array, coverage: Array, weight: Array, scores: Array) -> None:
+    for b in prange(len(keys)):
+        _forward_source(keys[b], queries[b], vector[0], coverage[b], weight.ravel(), scores[b])
 
 
 @kernel
-def _forward(keys: Array, queries: Array, vector: Array, coverage: Array, coverage_weight: Array) -> Array:
-    vector, coverage_weight = vector.ravel(), coverage_weight.ravel()
-    scores = np.empty_like(coverage)
-    batch, rows, length = coverage.shape
-    for b in range(batch):
-        for g in range(rows):
-            for s in range(length):
-                covered, total = coverage[b, g, s], float32(0.0)
-                for a in range(len(vector)):
-                    total += vector[a] * tanh(keys[b, s, a] + queries[b, g, a] + covered * coverage_weight[a])
-                scores[b, g, s] = total
-    return scores
+def _forward_source(keys: Array, queries: Array, vector: Array, coverage: Array, weight: Array, scores: Array) -> None:
+    for g in range(len(queries)):
+        for s in range(len(keys)):
+            covered, total = coverage[g, s], float32(0.0)
+            for a in range(len(vector)):
+                total += vector[a] * tanh(keys[s, a] + queries[g, a] + covered * weight[a])
+            scores[g, s] = total
 
 
-@kernel
+@batch_kernel
 def _backward(
     keys: Array,
     queries: Array,
     vector: Array,
     coverage: Array,
-    coverage_weight: Array,
+    weight: Array,
     score_gradient: Array,
     key_gradient: Array,
-) -> tuple[Array, Array, Array, Array]:
-    """Adds to `key_gradient` in place, and returns the gradients of the next four arguments."""
-    vector, coverage_weight = vector.ravel(), coverage_weight.ravel()
-    query_gradient, coverage_gradient = np.zeros_like(queries), np.zeros_like(coverage)
-    vector_gradient, weight_gradient = np.zeros_like(vector), np.zeros_like(vector)
+    coverage_gradient: Array,
+    row_gradients: Array,
+) -> None:
+    for b in prange(len(keys)):
+        for g in range(queries.shape[1]):
+            inputs = keys[b], queries[b, g], vector[0], coverage[b, g], weight.ravel()
+            _backward_row(inputs, score_gradient[b, g], key_gradient[b], coverage_gradient[b, g], row_gradients[b, g])
+
+
+@kernel
+def _backward_row(
+    inputs: tuple[Array, ...], upstream: Array, key_gradient: Array, coverage_gradient: Array, row_gradients: Array
+) -> None:
+    """Adds one decoder row's share to each gradient, in place."""
+    keys, query, vector, coverage, weight = inputs
+    query_gradient, vector_gradient, weight_gradient = row_gradients[0], row_gradients[1], row_gradients[2]
     activation = np.empty_like(vector)
-    batch, rows, length = coverage.shape
-    for b in range(batch):
-        for g in range(rows):
-            for s in range(length):
-                covered, upstream, total = coverage[b, g, s], score_gradient[b, g, s], float32(0.0)
-                if upstream == 0:  # padding, in the source or the summary
-                    continue
-                # Short loops with few stores each, or the compiler gives up on vectorizing them.
-                for a in range(len(vector)):
-                    activation[a] = tanh(keys[b, s, a] + queries[b, g, a] + covered * coverage_weight[a])
-                for a in range(len(vector)):
-                    vector_gradient[a] += upstream * activation[a]
-                    activation[a] = upstream * vector[a] * (float32(1.0) - activation[a] * activation[a])
-                for a in range(len(vector)):
-                    key_gradient[b, s, a] += activation[a]
-                    query_gradient[b, g, a] += activation[a]
-                for a in range(len(vector)):
-                    weight_gradient[a] += covered * activation[a]
-                    total += coverage_weight[a] * activation[a]
-                coverage_gradient[b, g, s] = total
-    return query_gradient, vector_gradient.reshape(1, -1), coverage_gradient, weight_gradient.reshape(-1, 1)
+    for s in range(len(keys)):
+        covered, slope, total = coverage[s], upstream[s], float32(0.0)
+        if slope == 0:  # padding, in the source or the summary
+            continue
+        # Short loops with few stores each, or the compiler gives up on vectorizing them.
+        for a in range(len(vector)):
+            activation[a] = tanh(keys[s, a] + query[a] + covered * weight[a])
+        for a in range(len(vector)):
+            vector_gradient[a] += slope * activation[a]
+            activation[a] = slope * vector[a] * (float32(1.0) - activation[a] * activation[a])
+        for a in range(len(vector)):
+            key_gradient[s, a] += activation[a]
+            query_gradient[a] += activation[a]
+        for a in range(len(vector)):
+            weight_gradient[a] += covered * activation[a]
+            total += weight[a] * activation[a]
+        coverage_gradient[s] = total

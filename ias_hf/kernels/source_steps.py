@@ -2,10 +2,11 @@
 
 import numpy as np
 import torch
+from numba import prange
 from numpy import float32
 from torch import Tensor
 
-from .compiler import Array, arrays, kernel
+from .compiler import Array, arrays, batch_kernel, kernel
 
 
 def add_match_bonus(scores: Tensor, bonus: Tensor, source_ids: Tensor, recent: Tensor) -> Tensor:
@@ -33,34 +34,42 @@ def _add_match_bonus(scores: Array, bonus: Array, source_ids: Array, recent: Arr
     return scores
 
 
-@kernel
+@batch_kernel
 def _weighted_sums(values: Array, weights: Array) -> Array:
-    batch, rows, length = weights.shape
-    sums = np.zeros((batch, rows, values.shape[2]), dtype=float32)
-    grouped = length - length % 4  # four positions at a time, to store each sum less often
-    for b in range(batch):
-        for s in range(0, grouped, 4):
-            for g in range(rows):
-                w0, w1, w2, w3 = weights[b, g, s], weights[b, g, s + 1], weights[b, g, s + 2], weights[b, g, s + 3]
-                v0, v1, v2, v3, total = values[b, s], values[b, s + 1], values[b, s + 2], values[b, s + 3], sums[b, g]
-                for h in range(len(total)):
-                    total[h] += w0 * v0[h] + w1 * v1[h] + w2 * v2[h] + w3 * v3[h]
-        for s in range(grouped, length):
-            for g in range(rows):
-                for h in range(values.shape[2]):
-                    sums[b, g, h] += weights[b, g, s] * values[b, s, h]
+    sums = np.empty((len(values), weights.shape[1], values.shape[2]), dtype=float32)
+    for b in prange(len(values)):
+        _sum_source(values[b], weights[b], sums[b])
     return sums
 
 
 @kernel
+def _sum_source(values: Array, weights: Array, sums: Array) -> None:
+    sums[:] = 0
+    grouped = len(values) - len(values) % 4  # four positions at a time, to store each sum less often
+    for s in range(0, grouped, 4):
+        for g in range(len(weights)):
+            w0, w1, w2, w3 = weights[g, s], weights[g, s + 1], weights[g, s + 2], weights[g, s + 3]
+            for h in range(values.shape[1]):
+                sums[g, h] += w0 * values[s, h] + w1 * values[s + 1, h] + w2 * values[s + 2, h] + w3 * values[s + 3, h]
+    for s in range(grouped, len(values)):
+        for g in range(len(weights)):
+            for h in range(values.shape[1]):
+                sums[g, h] += weights[g, s] * values[s, h]
+
+
+@batch_kernel
 def _row_products(values: Array, vectors: Array) -> Array:
-    batch, length, width = values.shape
-    products = np.empty((batch, vectors.shape[1], length), dtype=float32)
-    for b in range(batch):
-        for s in range(length):
-            for g in range(vectors.shape[1]):
-                total = float32(0.0)
-                for h in range(width):
-                    total += values[b, s, h] * vectors[b, g, h]
-                products[b, g, s] = total
+    products = np.empty((len(values), vectors.shape[1], values.shape[1]), dtype=float32)
+    for b in prange(len(values)):
+        _multiply_source(values[b], vectors[b], products[b])
     return products
+
+
+@kernel
+def _multiply_source(values: Array, vectors: Array, products: Array) -> None:
+    for s in range(len(values)):
+        for g in range(len(vectors)):
+            total = float32(0.0)
+            for h in range(values.shape[1]):
+                total += values[s, h] * vectors[g, h]
+            products[g, s] = total

@@ -65,6 +65,7 @@ class IASConfig(PreTrainedConfig):
     input_feeding: bool = True
     use_attention: bool = True
     attention_size: int = 256
+    output_size: int | None = None  # of O_t in Eq. 8; by default the embedding size
     use_pointer: bool = True
     use_coverage: bool = True
     coverage_loss_weight: float = 1.0
@@ -161,6 +162,10 @@ class IASConfig(PreTrainedConfig):
         if self.gate_position not in ("embeddings", "states", None):
             raise ValueError(f"gate_position must be 'embeddings', 'states' or None, not {self.gate_position!r}.")
         self.check_iterations(self.num_iterations)
+        if self.output_size is not None:
+            _check_count("output_size", self.output_size)
+            if self.tie_word_embeddings and self.output_size != self.embedding_size:
+                raise ValueError("tie_word_embeddings needs output_size to equal embedding_size.")
         if not 0 <= self.dropout < 1:
             raise ValueError(f"dropout must be at least 0 and below 1, not {self.dropout}.")
         if self.coverage_loss_weight < 0:

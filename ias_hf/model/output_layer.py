@@ -37,12 +37,13 @@ class OutputLayer(nn.Module):
     def __init__(self, config: IASConfig) -> None:
         super().__init__()
         inputs = config.decoder_size + (config.memory_size if config.use_attention else 0)
+        size = config.output_size or config.embedding_size
         self.shortlist_size = config.shortlist_size
         self.dropout = nn.Dropout(config.dropout)
-        self.combine = Affine(inputs, config.embedding_size)  # M, b
-        self.vocabulary = Affine(config.embedding_size, config.vocab_size)  # M', b'
+        self.combine = Affine(inputs, size)  # M, b
+        self.vocabulary = Affine(size, config.vocab_size)  # M', b'
         self.switch = Affine(inputs + config.embedding_size, 1) if config.use_pointer else None  # Eq. 12
-        self.clusters = Affine(config.embedding_size, config.num_clusters) if config.shortlist_size else None
+        self.clusters = Affine(size, config.num_clusters) if config.shortlist_size else None
 
     def forward(self, steps: Steps) -> Prediction:
         seen = steps.hidden if steps.context is None else torch.cat([steps.hidden, steps.context], dim=-1)

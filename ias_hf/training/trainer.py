@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainer
 
 from ..evaluation import rouge, summary_statistics
+from ..kernels.allocator import reusing_freed_memory
 from ..model.output_layer import IGNORED_LABEL
 from ..model.remote_code import travels_with_code, write_code
 from ..model.vocabulary import check_tokenizer
@@ -76,6 +77,10 @@ class IASTrainer(Seq2SeqTrainer):
         self._sums: dict[str, Tensor] = defaultdict(lambda: torch.zeros(2, device=self.args.device))
         self._last_summaries: tuple[list[str], list[str]] | None = None
         self._skipped_pairs = 0
+
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        with reusing_freed_memory() if self.args.device.type == "cpu" else nullcontext():
+            return super().train(*args, **kwargs)
 
     def compute_loss(
         self,

@@ -15,7 +15,7 @@ SUMMARIES = [SOURCES[0][2:6] + [33, END], [END], random_rows([7], seed=1)[0], [5
 VARIANTS = [(preset, {}) for preset in ALL_PRESETS] + [
     ("ias", {"encoder_layers": 2, "decoder_size": 9, "tie_word_embeddings": True}),
     ("ias-small", {"num_iterations": 3}),
-    ("ias-small", {"use_coverage": False, "share_embeddings": False}),
+    ("ias-small", {"use_coverage": False, "share_embeddings": False, "tie_word_embeddings": False, "output_size": 6}),
 ]
 
 
