@@ -43,16 +43,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    reading = table_options(options)
-    report = fit(
-        hub_table(options) or [open_table(path, reading) for path in options.train_file],
-        options.output_dir,
-        open_table(options.validation_file, reading) if options.validation_file else (),
-        overwrite=options.overwrite,
-        device=options.device,
-        say=partial(print, file=sys.stderr, flush=True),
-        **{field.name: getattr(options, field.name) for field in dataclasses.fields(FitOptions)},
-    )
+    reading, say = table_options(options), partial(print, file=sys.stderr, flush=True)
+    try:
+        report = fit(
+            hub_table(options) or [open_table(path, reading) for path in options.train_file],
+            options.output_dir,
+            open_table(options.validation_file, reading) if options.validation_file else (),
+            overwrite=options.overwrite,
+            device=options.device,
+            say=say,
+            **{field.name: getattr(options, field.name) for field in dataclasses.fields(FitOptions)},
+        )
+    except KeyboardInterrupt:
+        say("\nThe same command goes on from the last checkpoint.")
+        raise
     print(report)
     print(f"\nSaved the model, its card (README.md) and its training curves (curves.svg) in {options.output_dir}")
     print(f"Try it: ias summarize --model {options.output_dir} FILE")

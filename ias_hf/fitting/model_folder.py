@@ -31,7 +31,7 @@ def write_model(folder: Path, name: str, trainer: SteeredTrainer, report: FitRep
         "## Beside baselines",
         f"ROUGE F1 on {scores.rows:,} rows that neither trained the model nor chose its checkpoint.",
         scores.table(),
-        scores.verdict(),
+        scores.verdict().replace("\n", " "),
         "## Privacy",
         _PRIVACY,
     ]
@@ -40,7 +40,7 @@ def write_model(folder: Path, name: str, trainer: SteeredTrainer, report: FitRep
         model_name=name,
         dataset=[table.path.name for table in tables if table.path],
         dataset_tags=hub_names,
-        metrics={kind: 100 * scores.by_system[MODEL][kind] for kind in KINDS},
+        metrics={kind: round(100 * scores.by_system[MODEL][kind], 2) for kind in KINDS},
         notes="\n\n".join(notes),
     )
     model_card(trainer, details).save(folder / "README.md")

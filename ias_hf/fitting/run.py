@@ -1,6 +1,5 @@
 """`fit`: the whole run, from tables to a saved model."""
 
-import hashlib
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import GenerationConfig, set_seed
+from transformers import GenerationConfig, PreTrainedTokenizerBase, set_seed
 
 from ..data import InputError, Table, open_table
 from ..data.streams import StrPath
@@ -88,15 +87,7 @@ def _train(
     settings = derive_settings(splits.train, tokenizer, model.config, options)
     model.config.max_draft_length = min(model.config.max_draft_length, settings.max_summary_length)
     _set_search(model, settings.search)
-    saved = workspace.resume(
-        {
-            **{option_name(name): value for name, value in asdict(options).items()},
-            "the data": splits.digest(),
-            "the starting model": hashlib.sha256(
-                (model.config.to_json_string() + tokenizer.backend_tokenizer.to_str()).encode()
-            ).hexdigest(),
-        }
-    )
+    saved = workspace.resume(_identity(options, splits, model, tokenizer))
     say(f"The model has {model.num_parameters():,} parameters and {len(tokenizer):,} tokens. {settings.describe()}")
 
     encoder = PairEncoder(tokenizer, model.config, settings.max_source_length, settings.max_summary_length)
@@ -111,6 +102,18 @@ def _train(
             training_batches(splits.train, encoder, settings.batch_size, options.seed, steering.progress.step)
         )
     return steering
+
+
+def _identity(
+    options: FitOptions, splits: Splits, model: IASForConditionalGeneration, tokenizer: PreTrainedTokenizerBase
+) -> dict[str, Any]:
+    """What must not change while a run is unfinished. The checkpoint brings its own weights, which need only fit."""
+    shapes = {name: list(weight.shape) for name, weight in model.state_dict().items()}
+    return {
+        **{option_name(name): value for name, value in asdict(options).items()},
+        "the data": splits.digest(),
+        "the starting model": [shapes, tokenizer.get_vocab()],
+    }
 
 
 def _conclude(steering: Steering, splits: Splits) -> FitReport:

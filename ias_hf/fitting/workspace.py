@@ -17,7 +17,7 @@ _START_AGAIN = "pass --overwrite to start again, or choose another --output-dir"
 
 
 class Workspace:
-    """A run is unfinished exactly while its checkpoint exists. The checkpoint holds no text."""
+    """A run is unfinished exactly while its checkpoint exists. The checkpoint holds no row of the data."""
 
     def __init__(self, output_dir: Path, overwrite: bool) -> None:
         self.output_dir = output_dir
