@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 from filelock import FileLock, Timeout
+from safetensors import SafetensorError
 
 from ..data import InputError
 from ..data.errors import reading
@@ -74,7 +75,10 @@ class Workspace:
         partial = self._checkpoint.with_suffix(".partial")
         with self._writing():
             with partial.open("wb") as file:
-                torch.save({"identity": self._identity, "state": state}, file)
+                try:
+                    torch.save({"identity": self._identity, "state": state}, file)
+                except RuntimeError as error:  # closing the broken archive fails too, and hides Ctrl-C or a full disk
+                    raise (error.__context__ or error) from None
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(self._checkpoint)
@@ -97,7 +101,8 @@ class Workspace:
     def _writing(self) -> Iterator[None]:
         try:
             yield
-        except OSError as error:
+        except (OSError, SafetensorError) as error:
+            cause = getattr(error, "strerror", None) or error
             raise InputError(
-                f"{self.output_dir}: cannot be written ({error.strerror}); fix that or choose another --output-dir"
+                f"{self.output_dir}: cannot be written ({cause}); fix that or choose another --output-dir"
             ) from error
