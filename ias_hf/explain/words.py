@@ -9,10 +9,9 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from ..model.mending import HALF_CHARACTER
+from ..model.mending import HALF_CHARACTER, UNSPACED
 
-_UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff01-\uff60"  # In Chinese and Japanese each character counts as a word.
-_WORD = re.compile(rf"([{_UNSPACED}]|[^\s{_UNSPACED}]+)(\s*)")
+_WORD = re.compile(rf"([{UNSPACED}]|[^\s{UNSPACED}]+)(\s*)")
 
 
 class SourceWord(NamedTuple):

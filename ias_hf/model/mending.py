@@ -4,9 +4,10 @@ import difflib
 import re
 
 HALF_CHARACTER = "\N{REPLACEMENT CHARACTER}"  # What a tokenizer decodes stray bytes to.
+UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff01-\uff60"  # In Chinese and Japanese each character counts as a word.
 
 # Whatever lies between spaces and punctuation, so that marks, joiners and skin tones stay with their character.
-_WORD = re.compile(r"[^\s!-/:-@\[-`{-~«»‘’“”–—…、。「」！（），：；？]+")
+_WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}!-/:-@\[-`{{-~«»‘’“”–—…]+")
 _LEAST_SIMILARITY = 0.5
 
 

@@ -114,24 +114,8 @@ def test_options_reach_the_pipeline(summarize, monkeypatch):
     )
     monkeypatch.setattr(torch, "set_num_threads", calls.append)
     monkeypatch.setenv("RAYON_NUM_THREADS", "1")
-    summarize(
-        *[
-            "--max-length",
-            "9",
-            "--min-length",
-            "2",
-            "--beams",
-            "3",
-            "--passes",
-            "4",
-            "--truncate",
-            "50",
-            "--batch-size",
-            "6",
-            "--threads",
-            "7",
-        ]
-    )
+    options = "--max-length 9 --min-length 2 --beams 3 --passes 4 --truncate 50 --batch-size 6 --threads 7"
+    summarize(*options.split())
     lengths = {"max_new_tokens": 9, "min_new_tokens": 2, "max_source_length": 50}
     assert calls == [7, {**lengths, "num_beams": 3, "num_iterations": 4, "batch_size": 6}]
 

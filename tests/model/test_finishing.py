@@ -93,6 +93,12 @@ def test_a_garbled_word_becomes_the_closest_word_of_the_source():
     assert mend("A \ufffd stays", "This \ufffd stays", set()) == "A \ufffd stays"
 
 
+def test_a_new_chinese_clause_keeps_its_rare_names_and_loses_only_what_is_broken():
+    source, names = "今天在公园，倚倯遇到倕倍。", set("倚倯倕倍")
+    assert mend("倚倯会见倕倍。", source, names) == "倚倯会见倕倍。"
+    assert mend("倚倯会见倕\ufffd倊。", source, {*names, "倊"}) == "倚倯会见倕。"
+
+
 def test_new_words_in_a_script_that_the_model_knows_stay():
     assert mend("Снегопад в столице 🦄", "Снег в Москве 🦄", {"🦄"}) == "Снегопад в столице 🦄"
 
