@@ -20,7 +20,7 @@ def summarizer(trained_folder):
 
 def sources_read_by(summarizer, monkeypatch):
     batches, read = [], summarizer.model.read
-    monkeypatch.setattr(summarizer.model, "read", lambda ids, *rest: batches.append(ids) or read(ids, *rest))
+    monkeypatch.setattr(summarizer.model, "read", lambda ids, *a, **k: batches.append(ids) or read(ids, *a, **k))
     return batches
 
 

@@ -15,7 +15,7 @@ SIZES = {"embedding_size": 10, "encoder_size": 7, "decoder_size": 7, "attention_
 def tiny_config(preset="ias", **overrides):
     settings = {"vocab_size": 41, **SIZES}
     if preset == "ias-small":
-        settings.update(shortlist_size=12, num_clusters=4)
+        settings.update(shortlist_size=12, num_clusters=4, num_sampled_drafts=3)
     return IASConfig.from_preset(preset, **{**settings, **overrides})
 
 

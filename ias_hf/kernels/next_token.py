@@ -27,6 +27,24 @@ def best_slots(probs: Tensor, row_scores: Tensor, slot_tokens: Tensor, count: in
     return tuple(map(torch.from_numpy, _best_slots(*arrays(probs, row_scores, slot_tokens), count)))
 
 
+def fastest_slots(probs: Tensor, speeds: Tensor) -> Tensor:
+    return torch.from_numpy(_fastest_slots(*arrays(probs, speeds)))
+
+
+@kernel
+def _fastest_slots(probs: Array, speeds: Array) -> Array:
+    batch, rows, width = probs.shape
+    winners, products = np.zeros((batch, rows), dtype=np.int64), np.empty(width, dtype=float32)
+    for b in range(batch):
+        for g in range(rows):
+            for slot in range(width):
+                products[slot] = probs[b, g, slot] * speeds[g, slot]
+            largest = _largest(products)
+            while winners[b, g] < width - 1 and products[winners[b, g]] != largest:
+                winners[b, g] += 1
+    return winners
+
+
 @kernel
 def _mix_by_slot(logits: Array, bias: Array, switch: Array, attention: Array, slots: Array, width: int) -> Array:
     batch, rows, head_size = logits.shape

@@ -77,6 +77,7 @@ class IASConfig(PreTrainedConfig):
 
     # Beyond the papers, and off in their presets.
     vary_iterations: bool = False
+    num_sampled_drafts: int = 0
     shortlist_size: int | None = None
     num_clusters: int = 256
     use_match_bonus: bool = False
@@ -162,6 +163,8 @@ class IASConfig(PreTrainedConfig):
         if self.gate_position not in ("embeddings", "states", None):
             raise ValueError(f"gate_position must be 'embeddings', 'states' or None, not {self.gate_position!r}.")
         self.check_iterations(self.num_iterations)
+        if self.num_sampled_drafts != 0:
+            _check_count("num_sampled_drafts", self.num_sampled_drafts)
         if self.output_size is not None:
             _check_count("output_size", self.output_size)
             if self.tie_word_embeddings and self.output_size != self.embedding_size:

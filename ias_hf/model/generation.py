@@ -1,5 +1,6 @@
 """`generate`: the draft passes, and then the last pass through our search or transformers' own."""
 
+import copy
 from typing import Any
 
 import torch
@@ -15,6 +16,7 @@ from transformers import (
     TopPLogitsWarper,
 )
 
+from .agreement import choose_beams
 from .beam_search import Beams, beam_search
 from .cores import share_among_cores
 from .memory import Memory
@@ -49,7 +51,7 @@ class IASGenerationMixin(GenerationMixin):
         """Summarize, with every option of `GenerationMixin.generate` and two more.
 
         Args:
-            num_iterations: K, the number of passes. All but the last write a greedy draft.
+            num_iterations: K, the number of passes. All but the last write drafts.
             output_drafts: Return an `IASGenerateOutput` whose `drafts` describe every pass, the last included.
         """
         for unused in ("labels", "token_type_ids"):  # passed along by Seq2SeqTrainer and by BERT's tokenizer
@@ -58,17 +60,18 @@ class IASGenerationMixin(GenerationMixin):
         attention_mask, memory = kwargs.pop("attention_mask", None), kwargs.pop("encoder_outputs", None)
         config, other_options = self._prepare_generation_config(generation_config, **kwargs)
 
+        for_beams = config.num_beams > 1 and not config.do_sample
         is_fast = not args and not any(map(_is_given, other_options.values())) and self._fits_fast_search(config)
         if is_fast and memory is None and input_ids is not None and not (output_drafts or config.do_sample):
 
             def summarize(ids: Tensor, mask: Tensor | None) -> Tensor:
-                return self._fast_search(self.read(ids, mask, num_iterations)[0], config)
+                return self._fast_search(self.read(ids, mask, num_iterations, for_beams=for_beams)[0], config)
 
             return share_among_cores(summarize, input_ids, attention_mask, config.pad_token_id)
 
         earlier_passes = []
         if memory is None:
-            memory, earlier_passes = self.read(input_ids, attention_mask, num_iterations)
+            memory, earlier_passes = self.read(input_ids, attention_mask, num_iterations, for_beams=for_beams)
         elif num_iterations is not None:
             raise ValueError("encoder_outputs already holds the last pass's reading, so num_iterations cannot apply.")
 
@@ -112,10 +115,27 @@ class IASGenerationMixin(GenerationMixin):
             min_new_tokens=(config.min_length or 0) - 1 if config.min_new_tokens is None else config.min_new_tokens,
             no_repeat_ngram_size=config.no_repeat_ngram_size or 0,
         )
-        if config.num_beams > 1:
-            beams = Beams(config.num_beams, config.length_penalty, config.early_stopping, config.num_return_sequences)
+        if config.num_beams == 1:
+            return write(self.writer, memory, rules, _sampling(config) if config.do_sample else None).sequences
+
+        def search(count: int) -> Tensor:
+            beams = Beams(config.num_beams, config.length_penalty, config.early_stopping, count)
             return beam_search(self.writer, memory, rules, beams)
-        return write(self.writer, memory, rules, _sampling(config) if config.do_sample else None).sequences
+
+        return choose_beams(search, memory.sampled_drafts, config, self.config.eos_token_id)
+
+    def _beam_search(self, *args: Any, generation_config: GenerationConfig, **kwargs: Any) -> Any:
+        """The stock beam search, with the same last choice among its beams as ours."""
+        stock_search, drafts = super()._beam_search, kwargs["encoder_outputs"].sampled_drafts
+
+        def search(count: int) -> Any:
+            config = copy.copy(generation_config)
+            config.num_return_sequences = count
+            return stock_search(*args, generation_config=config, **kwargs)
+
+        is_used = drafts is not None and not generation_config.do_sample
+        drafts = drafts[:: generation_config.num_beams] if is_used else None  # stock code repeated them for each beam
+        return choose_beams(search, drafts, generation_config, self.config.eos_token_id)
 
     def _describe(self, memory: Memory, sequences: Tensor) -> Draft:
         """Retrace a pass, which spares the search from keeping every beam's attention."""

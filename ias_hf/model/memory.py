@@ -25,6 +25,7 @@ class Memory(ModelOutput):
     attention_keys: Tensor = None  # type: ignore[assignment]  # [B, S, A], W_h h_i + b_attn of Eq. 4
     score_bias: Tensor = None  # type: ignore[assignment]  # [B, S], added to attention scores; -inf at padding
     salience: Tensor | None = None  # [B, S], the logit that a token will be copied
+    sampled_drafts: Tensor | None = None  # [B, N, 1 + T], from the pass before, to choose among finished beams
 
     def select(self, rows: Tensor) -> Self:
         """The memory of some of the sources."""

@@ -18,7 +18,7 @@ from .memory import Memory
 from .output_layer import IGNORED_LABEL, OutputLayer
 from .outputs import DecoderCache, IASOutput
 from .pretrained import IASPreTrainedModel
-from .search import Rules, Writer, Written, write
+from .search import Rules, Writer, Written, write, write_drafts
 from .source import Source, masked_mean, prepare_source
 
 
@@ -125,8 +125,12 @@ class IASForConditionalGeneration(IASPreTrainedModel, IASGenerationMixin):
         attention_mask: Tensor | None = None,
         num_iterations: int | None = None,
         drafts: Sequence[Written] | None = None,
+        for_beams: bool = False,
     ) -> tuple[Memory, list[DraftPass]]:
-        """Algorithm 1 up to the last pass's reading: its memory, and the K - 1 passes before it."""
+        """Algorithm 1 up to the last pass's reading: its memory, and the K - 1 passes before it.
+
+        With `for_beams`, the last draft pass also writes the config's `num_sampled_drafts`.
+        """
         if input_ids is None:
             raise ValueError("The model needs input_ids: it copies tokens, so embeddings alone will not do.")
         config = self.config
@@ -144,6 +148,7 @@ class IASForConditionalGeneration(IASPreTrainedModel, IASGenerationMixin):
 
         comprehension = embedded.new_zeros(len(embedded), gated_size(config))  # C_0
         passes: list[DraftPass] = []
+        rules, sampled = self.rules(config.max_draft_length), None
         while True:
             if config.gate_position == "embeddings":
                 states, start_state = self._checkpointed(self.encoder, self.gate(embedded, comprehension), source.mask)
@@ -151,8 +156,11 @@ class IASForConditionalGeneration(IASPreTrainedModel, IASGenerationMixin):
                 states = self.gate(ungated, comprehension)
             memory = self._remember(source, states, start_state)
             if len(passes) == num_iterations - 1:
-                return memory, passes
-            draft = drafts[len(passes)] if drafts else write(self.writer, memory, self.rules(config.max_draft_length))
+                return Memory(**memory, sampled_drafts=sampled), passes
+            if for_beams and config.num_sampled_drafts and len(passes) == num_iterations - 2:
+                draft, sampled = write_drafts(self.writer, memory, rules, config.num_sampled_drafts)
+            else:
+                draft = drafts[len(passes)] if drafts else write(self.writer, memory, rules)
             passes.append(DraftPass(memory, draft))
             document = masked_mean(memory.last_hidden_state, source.mask)  # A_k
             comprehension = self.iterative_unit(document, draft.mean_state, comprehension)  # Eq. 16

@@ -5,9 +5,12 @@ slot for each source position, where a rare token uses that of its first occurre
 on tokens with no slot. A cluster is opened only when its total beats a token already found, so the choice is exact.
 """
 
-from collections.abc import Sequence
+import copy
+import functools
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -21,6 +24,8 @@ from .output_layer import OutputLayer, Prediction
 
 # Added to the head's probabilities, so that a token whose probability underflowed still beats a banned one.
 LEAST_PROBABILITY = 1e-37
+_DRAW_STRIDE = 101
+_LEAST_DRAWS = 1 << 15
 
 
 class Slots:
@@ -84,6 +89,39 @@ class NextToken:
                         field[source] = exact
         return best
 
+    def likeliest(self) -> Tensor:
+        """[B, 1], for one row a source."""
+        return self.best(1, self.probs.new_zeros(len(self.probs), 1)).tokens
+
+    def of_rows(self, rows: slice) -> "NextToken":
+        """The same for some of each source's rows."""
+        some = copy.copy(self)
+        some.probs, some._features, some._sequences = (
+            self.probs[:, rows],
+            self._features[:, rows],
+            self._sequences[:, rows],
+        )
+        return some
+
+    def race(self) -> Tensor:
+        """Sample [B, G] with fixed draws: the slot with the highest probability over an exponential variate wins.
+
+        A slot's variate depends on the step and the row alone, so neither the batch nor its padding matters.
+        """
+        _, rows, width = self.probs.shape
+        first = self._sequences.shape[-1] * rows * _DRAW_STRIDE
+        # Each row of each step reads its own window of one long list, and of a second for a cluster's members.
+        draws = _fixed_draws(1 << (first + rows * _DRAW_STRIDE + width).bit_length(), self.probs.device)
+        speeds = draws[0, first:].unfold(0, width, _DRAW_STRIDE)[:rows]
+
+        def within_cluster(shares: Tensor, rows: Tensor) -> Tensor:
+            at = (
+                first + _DRAW_STRIDE * rows[:, None] + torch.arange(shares.shape[1], device=rows.device)
+            ) % _LEAST_DRAWS
+            return (shares * draws[1, at]).argmax(dim=1)
+
+        return self._tokens_in(fastest_slots(self.probs, speeds), within_cluster)
+
     def sample(self, warpers: Sequence[LogitsProcessor] = ()) -> Tensor:
         """Draw a token for each row, [B, G]. Warpers and n-gram bans need slots for the whole vocabulary."""
         probs = self.probs
@@ -92,12 +130,15 @@ class NextToken:
             for warper in warpers:
                 scores = warper(self._sequences.flatten(0, 1), scores)
             probs = scores.softmax(dim=-1).view_as(probs)
-        drawn = _draw(probs)
+        return self._tokens_in(_draw(probs), lambda shares, _: _draw(shares))
+
+    def _tokens_in(self, drawn: Tensor, within_cluster: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
+        """The tokens in [B, G] slots. `within_cluster` picks from [N, M] shares, given their [N] rows."""
         tokens = self._slots.tokens.gather(1, drawn)
         sources, rows = (tokens == NO_TOKEN).nonzero(as_tuple=True)
         if len(sources):
             members, shares = self._open(sources, rows, drawn[sources, rows] - self._slots.common)
-            tokens[sources, rows] = members.gather(1, _draw(shares.exp())[:, None])[:, 0]
+            tokens[sources, rows] = members.gather(1, within_cluster(shares.exp(), rows)[:, None])[:, 0]
         return tokens
 
     def _open(self, sources: Tensor, rows: Tensor, clusters: Tensor) -> tuple[Tensor, Tensor]:
@@ -152,6 +193,19 @@ def best_slots(probs: Tensor, row_scores: Tensor, slot_tokens: Tensor, count: in
     scores, indices = (probs.log() + row_scores[..., None]).flatten(1).topk(count)
     first_rows = rows * torch.arange(batch, device=probs.device)[:, None]
     return scores, first_rows + indices // width, slot_tokens.gather(1, indices % width)
+
+
+@has_kernel
+def fastest_slots(probs: Tensor, speeds: Tensor) -> Tensor:
+    """The slot [B, G] with the largest product of probability and [G, slots] speed."""
+    return (probs * speeds).argmax(dim=-1)
+
+
+@functools.lru_cache(maxsize=8)
+def _fixed_draws(count: int, device: torch.device) -> Tensor:
+    """[2, at least count] reciprocals of exponential variates. NumPy promises never to change this stream."""
+    variates = np.random.RandomState(0).standard_exponential((max(count, _LEAST_DRAWS), 2))
+    return torch.from_numpy(1 / variates.T).float().contiguous().to(device)
 
 
 def _repeats(sequences: Tensor, size: int) -> tuple[Tensor, Tensor]:

@@ -32,7 +32,7 @@ class Reader(nn.Module):
         self, input_ids: Tensor, attention_mask: Tensor | None = None, num_iterations: int | None = None, **_: Any
     ) -> Memory:
         """The `encoder_outputs` of `forward` and `generate`."""
-        return self._read(input_ids, attention_mask, num_iterations)[0]
+        return self._read(input_ids, attention_mask, num_iterations, for_beams=True)[0]
 
 
 class IASPreTrainedModel(PreTrainedModel):

@@ -42,7 +42,7 @@ class Stepper:
 
     def __init__(self, writer: Writer, memory: Memory, rules: Rules, whole_vocabulary: bool = False) -> None:
         self._writer = writer
-        self._rules = rules
+        self.rules = rules
         self._decoding = Decoding(writer.decoder, memory)
         self._slots = Slots(writer.output, memory, whole_vocabulary)
         self._replay: Callable[..., Any] | None = Replay() if can_replay(memory.ids) else None
@@ -52,15 +52,15 @@ class Stepper:
     def start(self, rows_per_source: int) -> tuple[DecoderState, Tensor]:
         """The first state, and [B, G, 1] sequences that hold the start token."""
         state = self._decoding.first_state(rows_per_source)
-        return state, torch.full_like(state.last_token, self._rules.start_token)
+        return state, torch.full_like(state.last_token, self.rules.start_token)
 
     def step(self, state: DecoderState, sequences: Tensor) -> tuple[DecoderState, NextToken]:
         """Continue [B, G, length] sequences."""
         inputs = sequences[..., -1:], *state
         features, probs, *fields = self._replay(self._advance, *inputs) if self._replay else self._advance(*inputs)
-        is_short = sequences.shape[-1] <= self._rules.min_new_tokens
+        is_short = sequences.shape[-1] <= self.rules.min_new_tokens
         probs.index_fill_(2, self._suppressed_while_short if is_short else self._suppressed, 0)
-        next_token = NextToken(self._slots, features, probs, sequences, self._rules.no_repeat_ngram_size)
+        next_token = NextToken(self._slots, features, probs, sequences, self.rules.no_repeat_ngram_size)
         return DecoderState._make(fields), next_token
 
     def _advance(self, tokens: Tensor, *fields: Any) -> Any:
@@ -89,17 +89,35 @@ class Sampling:
 @torch.no_grad()
 def write(writer: Writer, memory: Memory, rules: Rules, sampling: Sampling | None = None) -> Written:
     """Write token by token: greedily, or by `sampling`."""
+    if sampling is None:
+        return _write(Stepper(writer, memory, rules), 1, NextToken.likeliest)
     # Reshaping or renormalizing a distribution takes every token's probability.
-    whole_vocabulary = sampling is not None and bool(sampling.warpers or rules.no_repeat_ngram_size)
-    with full_precision(memory.ids):
-        stepper = Stepper(writer, memory, rules, whole_vocabulary)
-        state, sequences = stepper.start(sampling.count if sampling else 1)
-        running = torch.ones_like(sequences[..., 0], dtype=torch.bool)
-        no_scores = torch.zeros(running.shape, dtype=torch.float32, device=running.device)
-        masks, hidden_states = [], []
+    stepper = Stepper(writer, memory, rules, whole_vocabulary=bool(sampling.warpers or rules.no_repeat_ngram_size))
+    return _write(stepper, sampling.count, lambda next_token: next_token.sample(sampling.warpers))
+
+
+@torch.no_grad()
+def write_drafts(writer: Writer, memory: Memory, rules: Rules, num_sampled: int) -> tuple[Written, Tensor]:
+    """A greedy draft and, in the same steps, [B, num_sampled, 1 + T] sampled ones that are the same on every call."""
+
+    def choose(next_token: NextToken) -> Tensor:
+        return torch.cat([next_token.of_rows(slice(1)).likeliest(), next_token.of_rows(slice(1, None)).race()], dim=1)
+
+    rows = _write(Stepper(writer, memory, rules), 1 + num_sampled, choose)
+    sequences, mask, mean_state = (field.unflatten(0, (-1, 1 + num_sampled)) for field in rows)
+    length = int(mask[:, 0].sum(dim=1).max())
+    return Written(sequences[:, 0, : 1 + length], mask[:, 0, :length], mean_state[:, 0]), sequences[:, 1:]
+
+
+def _write(stepper: Stepper, rows_per_source: int, choose: Callable[[NextToken], Tensor]) -> Written:
+    rules = stepper.rules
+    state, sequences = stepper.start(rows_per_source)
+    running = torch.ones_like(sequences[..., 0], dtype=torch.bool)
+    masks, hidden_states = [], []
+    with full_precision(sequences):
         for _ in range(rules.max_new_tokens):
             state, next_token = stepper.step(state, sequences)
-            tokens = next_token.sample(sampling.warpers) if sampling else next_token.best(1, no_scores).tokens
+            tokens = choose(next_token)
             sequences = torch.cat([sequences, tokens.where(running, rules.pad_token)[..., None]], dim=-1)
             masks.append(running)
             hidden_states.append(state.hidden)

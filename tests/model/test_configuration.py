@@ -2,7 +2,14 @@ import pytest
 
 from ias_hf import IASConfig, train_tokenizer
 
-ADDITIONS = ["vary_iterations", "shortlist_size", "use_match_bonus", "use_source_features", "use_salience"]
+ADDITIONS = [
+    "num_sampled_drafts",
+    "vary_iterations",
+    "shortlist_size",
+    "use_match_bonus",
+    "use_source_features",
+    "use_salience",
+]
 
 
 def test_the_ias_preset_has_the_papers_sizes():

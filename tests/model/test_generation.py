@@ -228,7 +228,7 @@ def test_the_number_of_passes_changes_the_summary():
 def test_generating_changes_neither_config_nor_the_callers_memory():
     model = tiny_model("ias-small")
     before = copy.deepcopy((model.config.to_dict(), model.generation_config.to_dict()))
-    memory = model.read(**BATCH)[0]
+    memory = model.get_encoder()(**BATCH)
     settings = {"num_beams": 3, "max_new_tokens": 5}
 
     assert torch.equal(stock(model, {"encoder_outputs": memory}, **settings), stock(model, **settings))
