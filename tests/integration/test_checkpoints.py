@@ -14,6 +14,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer, pipeline
 
 import ias_hf
 from ias_hf.model.remote_code import remove_code
+from ias_hf.model.vocabulary import fingerprint
 
 FORMAT_1 = TESTS / "fixtures" / "format-1"
 EXPECTED = json.loads((FORMAT_1 / "expected.json").read_text())
@@ -122,7 +123,10 @@ def test_saving_spares_the_users_own_modules_and_the_code_can_be_removed(tmp_pat
     assert "auto_ias" not in (tmp_path / "config.json").read_text()
 
 
-def test_the_bundled_checkpoint_holds_no_code():
+def test_the_bundled_checkpoint_holds_no_code_and_knows_its_tokenizer():
     folder = Path(ias_hf.DEFAULT_MODEL)
     assert not list(folder.glob("*.py"))
     assert not json.loads((folder / "config.json").read_text()).keys() & {"auto_map", "custom_pipelines"}
+    assert AutoConfig.from_pretrained(folder).tokenizer_fingerprint == fingerprint(
+        AutoTokenizer.from_pretrained(folder)
+    )

@@ -4,7 +4,7 @@ import pytest
 import torch
 from corpus import arguments, encoded, meetings, small_model, tokenizer_for
 from integration.t5 import tiny_t5
-from transformers import AutoTokenizer, DataCollatorForSeq2Seq, pipeline
+from transformers import AutoTokenizer, BartConfig, BartForConditionalGeneration, DataCollatorForSeq2Seq, pipeline
 
 from ias_hf import IASTrainer
 from ias_hf.training import other_models
@@ -79,6 +79,19 @@ def test_t5s_samples_are_scored_under_the_distribution_that_drew_them(tmp_path, 
     assert (samples == -100).any()
     torch.testing.assert_close(log_probs, torch.cat(drawn, dim=1) * (samples != -100), atol=1e-4, rtol=0)
     assert (model.generation_config.top_k, model.generation_config.num_beams) == (3, 2)
+
+
+def test_bart_trains_with_the_reward_and_evaluates_by_generating(tmp_path):
+    sides = {"layers": 1, "attention_heads": 2, "ffn_dim": 16}
+    sizes = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sides.items()}
+    tokens = {"pad_token_id": 0, "bos_token_id": 0, "eos_token_id": 1, "decoder_start_token_id": 1}
+    model = BartForConditionalGeneration(BartConfig(vocab_size=len(TOKENIZER), d_model=16, **sizes, **tokens))
+    settings = {"rl_weight": 0.5, "label_smoothing_factor": 0.1, "predict_with_generate": True}
+    trainer, dataset = trainer_of(model, tmp_path, max_steps=4, **settings), encoded(PAIRS[:8], TOKENIZER)
+    trainer.compute_metrics = lambda _: {}
+    before = trainer.evaluate(dataset)["eval_loss"]
+    trainer.train()
+    assert trainer.evaluate(dataset)["eval_loss"] < before
 
 
 def test_labels_that_never_end_are_refused(tmp_path):
