@@ -15,19 +15,17 @@ SEARCH = {"num_beams": 4, "no_repeat_ngram_size": 3, "min_new_tokens": 45, "max_
 
 
 def add_data_argument(parser):
-    parser.add_argument(
-        "--articles", help="JSON Lines with `article` and `highlights`; by default the Hub's validation set"
-    )
+    parser.add_argument("--articles", help="JSON Lines with `article` and `highlights`; by default the Hub's copy")
 
 
-def load_articles(file):
+def load_articles(file, split="validation"):
     """CNN/Daily Mail articles and their highlights, as two lists."""
     datasets.disable_progress_bars()
     transformers.logging.disable_progress_bar()
     if file:
         rows = datasets.load_dataset("json", data_files=file, split="train")
     else:
-        rows = datasets.load_dataset("abisee/cnn_dailymail", "3.0.0", split="validation")
+        rows = datasets.load_dataset("abisee/cnn_dailymail", "3.0.0", split=split)
     return list(rows["article"]), list(rows["highlights"])
 
 

@@ -176,6 +176,13 @@ class IASGenerationMixin(GenerationMixin):
     def _supports_default_dynamic_cache(cls) -> bool:
         return False
 
+    def _prepare_cache_for_generation(
+        self, generation_config: GenerationConfig, model_kwargs: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> None:
+        super()._prepare_cache_for_generation(generation_config, model_kwargs, *args, **kwargs)
+        if generation_config.use_cache and model_kwargs.get("cache") is None:
+            model_kwargs["cache"] = DecoderCache()
+
     def prepare_inputs_for_generation(
         self,
         input_ids: Tensor,

@@ -13,16 +13,25 @@ class DecoderCache:
     """The decoder's state between the steps of transformers' own generation loops, one row for each sequence."""
 
     is_compileable = False
+    is_croppable = True
 
-    def __init__(self, state: DecoderState, length: int) -> None:
+    def __init__(self, state: DecoderState | None = None, length: int = 0) -> None:
         self.state = state
         self.length = length
+
+    def crop(self, count: int) -> None:
+        """Take back rejected tokens in assisted decoding. An LSTM cannot step back, so it starts again."""
+        if count:
+            self.state, self.length = None, 0
+
+    def activate_past_recording(self, **_: Any) -> None:
+        """`crop` needs no record."""
 
     def get_seq_length(self) -> int:
         return self.length
 
     def reorder_cache(self, beam_indices: Tensor) -> None:
-        self.state = self.state.select(beam_indices[:, None])
+        self.state = self.state and self.state.select(beam_indices[:, None])
 
 
 @dataclass

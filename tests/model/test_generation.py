@@ -174,6 +174,14 @@ def test_other_options_take_effect():
     assert len(details.decoder_hidden_states) == 6
 
 
+@pytest.mark.parametrize("helper", ["prompt lookup", "assistant"])
+def test_assisted_decoding_gives_the_greedy_tokens(helper):
+    model, batch = tiny_model("ias-small"), batch_of(SOURCES[:1])
+    options = {"prompt_lookup_num_tokens": 3} if helper == "prompt lookup" else {"assistant_model": tiny_model("ias")}
+    lengths = {"min_new_tokens": 20, "max_new_tokens": 20, "no_repeat_ngram_size": 4}
+    assert torch.equal(model.generate(**batch, **lengths, **options), fast(model, batch, **lengths))
+
+
 def test_a_streamer_gets_every_token():
     class Streamer(list):
         def put(self, tokens):
