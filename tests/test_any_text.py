@@ -147,7 +147,7 @@ def test_pitfall_24_all_of_a_long_text_is_read_in_bounded_parts(summarizer, monk
 
     sources.clear()
     summarizer(text, truncation=True)
-    assert sources == [summarizer.tokenizer(text, truncation=True, max_length=2048)["input_ids"]]
+    assert sources == [summarizer.tokenizer(text, truncation=True, max_length=4096)["input_ids"]]
 
 
 def test_an_ordinary_article_is_read_once_and_whole(summarizer, monkeypatch):

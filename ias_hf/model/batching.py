@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from transformers import PreTrainedModel
 
 # Texts are sorted by length within a window, so a stream needs bounded memory.
 _WINDOW_TEXTS, _WINDOW_CHARACTERS = 1024, 8_000_000
-# Source tokens in a batch, padding included. On a CPU, a batch whose memory stays in the cache is fastest.
-_TOKEN_BUDGET = {"cpu": 26_000}
-_ACCELERATOR_TOKEN_BUDGET = 250_000
+# Source tokens in a batch, padding included: on a CPU, and elsewhere. A Transformer caches keys and values for every
+# layer and beam, which in BART is 0.4 MB a token, where IAS keeps 1 KB.
+_IAS_BUDGETS, _TRANSFORMER_BUDGETS = (104_000, 250_000), (4_000, 12_000)
 # A short text still takes a decoder row for each beam.
 _LEAST_TOKENS_PER_TEXT = 128
 
@@ -41,9 +42,10 @@ def windows(items: Iterable[Any]) -> Iterator[list[str]]:
         yield window
 
 
-def batches(lengths: dict[int, int], device: torch.device, most_texts: int | None) -> Iterator[list[int]]:
+def batches(lengths: dict[int, int], model: PreTrainedModel, most_texts: int | None) -> Iterator[list[int]]:
     """Group the keys of `lengths`, longest first, so that no batch pads a text to much more than its length."""
-    budget = _TOKEN_BUDGET.get(device.type, _ACCELERATOR_TOKEN_BUDGET)
+    on_cpu, elsewhere = _IAS_BUDGETS if model.config.model_type == "ias" else _TRANSFORMER_BUDGETS
+    budget = on_cpu if model.device.type == "cpu" else elsewhere
     batch: list[int] = []
     for key in sorted(lengths, key=lengths.__getitem__, reverse=True):
         if batch:

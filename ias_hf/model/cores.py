@@ -32,13 +32,21 @@ def share_among_cores(
     if count <= 1:
         return summarize(input_ids, mask)
 
-    parts = input_ids.tensor_split(count), mask.tensor_split(count) if mask is not None else [None] * count
+    masks = mask.tensor_split(count) if mask is not None else [None] * count
+    parts = list(zip(*map(_without_spare_padding, input_ids.tensor_split(count), masks), strict=True))
     if workers == 1:
         results = list(map(summarize, *parts))
     else:
         with ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(threads // workers, threads)) as pool:
             results = list(pool.map(torch.inference_mode()(summarize), *parts))
     return pad_sequence([row for result in results for row in result], batch_first=True, padding_value=pad_token)
+
+
+def _without_spare_padding(ids: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor | None]:
+    if mask is None:
+        return ids, None
+    used = mask.any(dim=0)
+    return ids[:, used], mask[:, used]
 
 
 def _use_threads(count: int, default: int) -> None:

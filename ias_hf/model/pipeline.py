@@ -15,8 +15,8 @@ from .reflow import reflow
 from .text_encoder import TextEncoder
 from .vocabulary import check_tokenizer
 
-# The tokens of one read, for a model without a table of positions, and of each part of a longer text.
-_READ_LENGTH, _PART_LENGTH = 2048, 1024
+# The tokens of one read, for IAS and for a Transformer with no table of positions, and of each part of a longer text.
+_IAS_READ_LENGTH, _READ_LENGTH, _PART_LENGTH = 4096, 2048, 1024
 # A text with more characters than this for each token of a read is long, and tokenizing it whole would waste memory.
 _MOST_CHARACTERS_PER_TOKEN = 16
 # The summary of a part only points at sentences, for which a short greedy search is enough.
@@ -171,7 +171,7 @@ class SummarizationPipeline(Pipeline):
                     for at, each in enumerate(sources)
                     if each.text and plan.is_short(each) == is_short
                 }
-                for batch in batches(lengths, self.device, batch_size):
+                for batch in batches(lengths, self.model, batch_size):
                     inputs = pad([sources[at].ids for at in batch], self.tokenizer.pad_token_id)
                     sequences = self.forward(inputs, **options)
                     written.update(zip(batch, sequences.split(plan.summaries_per_text), strict=True))
@@ -189,7 +189,7 @@ class SummarizationPipeline(Pipeline):
         if getattr(config, "reflow_text", False):
             texts = [reflow(text) for text in texts]
         positions = getattr(config, "max_encoder_position_embeddings", getattr(config, "max_position_embeddings", None))
-        read_length = positions or _READ_LENGTH
+        read_length = positions or (_IAS_READ_LENGTH if config.model_type == "ias" else _READ_LENGTH)
         if max_source_length is None and truncation and getattr(truncation, "value", truncation) != "do_not_truncate":
             max_source_length = min(self.tokenizer.model_max_length, read_length)
         if max_source_length is not None:
