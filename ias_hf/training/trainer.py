@@ -1,5 +1,6 @@
 """The trainer: likelihood first, and then coverage, further passes and the self-critical reward as scheduled."""
 
+import copy
 import logging
 from collections import defaultdict
 from contextlib import nullcontext
@@ -124,12 +125,14 @@ class IASTrainer(Seq2SeqTrainer):
         self, model: nn.Module, inputs: dict[str, Any], prediction_loss_only: bool, *args: Any, **kwargs: Any
     ) -> tuple[Any, Any, Any]:
         """As in `Seq2SeqTrainer`, except that the loss is likelihood alone when generating too."""
-        if not self.args.predict_with_generate or prediction_loss_only or "labels" not in inputs:
+        if not self.args.predict_with_generate or prediction_loss_only:
             return super().prediction_step(model, inputs, prediction_loss_only, *args, **kwargs)
+        if "labels" not in inputs:
+            return self._generating_step(model, inputs, *args, **kwargs)
         sources = {
             name: value for name, value in inputs.items() if name != "labels" and not name.startswith("decoder_")
         }
-        _, summaries, _ = super().prediction_step(model, sources, False, *args, **kwargs)
+        _, summaries, _ = self._generating_step(model, sources, *args, **kwargs)
         inputs = self._prepare_inputs(inputs)
         with torch.no_grad(), self.compute_loss_context_manager():
             loss = self._forward(model, inputs, output_logits=False).likelihood_loss
@@ -179,6 +182,15 @@ class IASTrainer(Seq2SeqTrainer):
         if rollout is not None:
             options.update(drafts=rollout.drafts, samples=rollout.sampled)
         return model(**inputs, **options)
+
+    def _generating_step(self, model: nn.Module, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        """Stock code writes the library's defaults, such as one beam, into settings that are then saved."""
+        settings = self.model.generation_config
+        self.model.generation_config = copy.deepcopy(settings)
+        try:
+            return super().prediction_step(model, inputs, False, *args, **kwargs)
+        finally:
+            self.model.generation_config = settings
 
     def _check_that_summaries_end(self, batches: list[Any]) -> None:
         end = self.model.config.eos_token_id

@@ -54,6 +54,10 @@ def test_no_commit_names_code_that_it_lacks(repository, pushed, hub):
     assert all("auto_ias.py" in files and b"auto_ias." in files["config.json"] for files in with_config)
 
 
+def test_evaluating_leaves_the_models_search_settings_alone(pushed, hub):
+    assert "num_beams" not in json.loads(hub.commits["someone/trained"][-1]["generation_config.json"])
+
+
 def test_the_trainers_card_has_metadata_and_no_local_path(pushed, hub, tmp_path_factory):
     card = ModelCard(hub.commits["someone/trained"][-1]["README.md"].decode())
 

@@ -21,7 +21,8 @@ for part in (model, tokenizer):
 
 dataset = encoded(meetings(8), tokenizer)
 pushing = {"push_to_hub": True, "hub_model_id": "someone/trained", "save_strategy": "steps", "save_steps": 1}
-args = arguments(Path("trained").resolve(), max_steps=2, learning_rate=1e-5, predict_with_generate=True, **pushing)
+# The weights stay as they are, so that every repository must give the same summaries.
+args = arguments(Path("trained").resolve(), max_steps=2, learning_rate=0, predict_with_generate=True, **pushing)
 trainer = ias_hf.IASTrainer(
     model, args, train_dataset=dataset, processing_class=tokenizer, compute_metrics=rouge_metrics(tokenizer)
 )
