@@ -18,7 +18,7 @@ _PRIVACY = "A model can reveal the text that it was trained on. Share it only wi
 def write_model(folder: Path, name: str, trainer: SteeredTrainer, report: FitReport, tables: Sequence[Table]) -> None:
     trainer.model.save_pretrained(folder)
     trainer.processing_class.save_pretrained(folder)
-    (folder / "training.json").write_text(json.dumps(report.without_text(), indent=1), encoding="utf-8")
+    (folder / "training_report.json").write_text(json.dumps(report.without_text(), indent=1), encoding="utf-8")
     (folder / "curves.svg").write_text(curves_svg(report.checks, report.best_step), encoding="utf-8")
 
     # The card reads these from the trainer, which was steered and so does not know them.

@@ -23,8 +23,9 @@ Weights = dict[str, Tensor]
 # A check is due after half an epoch or this share of the budget, whichever comes first.
 _SHARE_BETWEEN_CHECKS = 0.04
 _LEAST_STEPS_BETWEEN_CHECKS = 20
-# Under a time limit, training lasts at least this many times as long as the check before it.
-_TRAINING_PER_CHECK = 10
+# Under a time limit, training lasts this many times as long as the check before it, up to a share of the limit:
+# one slow check on a busy machine must not leave overfitting unwatched.
+_TRAINING_PER_CHECK, _LONGEST_WAIT = 10, 0.15
 _SECONDS_BETWEEN_SAVES = 30
 
 
@@ -139,8 +140,8 @@ class Steering(TrainerCallback):
             return True
         last = progress.checks[-1] if progress.checks else {"step": 0, "seconds": 0.0, "spent": 0.0}
         steps = progress.step - last["step"]
-        is_timed = self.options.max_seconds < math.inf
-        if is_timed and progress.seconds - last["seconds"] < _TRAINING_PER_CHECK * progress.check_seconds:
+        wait = min(_TRAINING_PER_CHECK * progress.check_seconds, _LONGEST_WAIT * self.options.max_seconds)
+        if self.options.max_seconds < math.inf and progress.seconds - last["seconds"] < wait:
             return False
         is_late = progress.spent - last["spent"] >= _SHARE_BETWEEN_CHECKS
         return steps >= (_LEAST_STEPS_BETWEEN_CHECKS if is_late else self._steps_between_checks)

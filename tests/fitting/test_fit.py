@@ -104,7 +104,7 @@ def test_the_folder_has_a_card_and_curves_but_no_row_or_local_path(finished, tab
     card = ModelCard.load(finished.folder / "README.md")
     assert card.data.pipeline_tag == "summarization" and finished.report.scores.table() in card.text
     assert "curves.svg" in card.text and (finished.folder / "curves.svg").exists()
-    assert json.loads((finished.folder / "training.json").read_text())["best_step"] == finished.report.best_step
+    assert json.loads((finished.folder / "training_report.json").read_text())["best_step"] == finished.report.best_step
     everything = b"".join(path.read_bytes() for path in finished.folder.iterdir())  # and no folder is left
     assert not any(text.encode() in everything for text, _ in PAIRS)
     assert str(table.parent.parent).encode() not in everything
