@@ -14,7 +14,7 @@ from pathlib import Path
 
 import datasets
 import torch
-from transformers import AutoModel, AutoTokenizer, GenerationConfig, set_seed
+from transformers import AutoModel, AutoTokenizer, set_seed
 from transformers.trainer_utils import get_last_checkpoint
 
 import ias_hf
@@ -122,7 +122,7 @@ def export(model, tokenizer, folder):
     """Store the weights in fp16, at half the size, but have them load as fp32."""
     tokenizer.backend_tokenizer.no_truncation()
     tokenizer.save_pretrained(folder)
-    model.generation_config = GenerationConfig(**SEARCH)
+    model.generation_config.update(**SEARCH)
     model.half().save_pretrained(folder)
     model.config.dtype = torch.float32
     model.config.tokenizer_fingerprint = fingerprint(tokenizer)

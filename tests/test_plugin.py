@@ -36,8 +36,9 @@ def test_pitfall_25_nothing_stops_at_twenty_tokens(tmp_path, monkeypatch):
 
     def end_at_token_50(self, step):
         steps.append(step)
-        self.vocabulary.bias.data[END] = 99 if len(steps) % 50 == 0 else -99
-        return predict(self, step)
+        prediction = predict(self, step)
+        towards_end = self.vocabulary.weight[END].expand_as(prediction.features)
+        return prediction._replace(features=towards_end * (99 if len(steps) % 50 == 0 else -99))
 
     monkeypatch.setattr(OutputLayer, "forward", end_at_token_50)
     trainer = Seq2SeqTrainer(model, arguments(tmp_path, Seq2SeqTrainingArguments, predict_with_generate=True))

@@ -22,7 +22,6 @@ class Beams:
     num_beams: int
     length_penalty: float = 1.0
     early_stopping: bool | str = False
-    num_return_sequences: int = 1
 
 
 class _Finished:
@@ -31,10 +30,11 @@ class _Finished:
     def __init__(self, beams: Beams, max_new_tokens: int) -> None:
         self._beams = beams
         self._max_new_tokens = max_new_tokens
-        self.best: list[tuple[float, list[int]]] = []
+        self.best: list[tuple[float, float, list[int]]] = []  # score, mean log-probability, tokens
 
     def add(self, log_prob: float, sequence: list[int]) -> None:
-        self.best.append((log_prob / (len(sequence) - 1) ** self._beams.length_penalty, sequence))
+        length = len(sequence) - 1
+        self.best.append((log_prob / length**self._beams.length_penalty, log_prob / length, sequence))
         self.best.sort(key=lambda summary: -summary[0])
         del self.best[self._beams.num_beams :]
 
@@ -49,14 +49,14 @@ class _Finished:
 
 
 @torch.no_grad()
-def beam_search(writer: Writer, memory: Memory, rules: Rules, beams: Beams) -> Tensor:
-    """The best summaries of each source, best first, as [B * num_return_sequences, 1 + T]."""
+def beam_search(writer: Writer, memory: Memory, rules: Rules, beams: Beams) -> tuple[Tensor, Tensor]:
+    """Each source's beams, best first, as [B * num_beams, 1 + T], and the mean log-probability of their tokens."""
     results = [_Finished(beams, rules.max_new_tokens) for _ in memory.ids]
     with full_precision(memory.ids):
         _search(writer, memory, rules, beams.num_beams, results)
-    summaries = [sequence for result in results for _, sequence in result.best[: beams.num_return_sequences]]
+    _, log_probs, summaries = zip(*(summary for result in results for summary in result.best), strict=True)
     padded = pad_sequence([torch.tensor(each) for each in summaries], batch_first=True, padding_value=rules.pad_token)
-    return padded.to(memory.ids.device)
+    return padded.to(memory.ids.device), torch.tensor(log_probs, device=memory.ids.device)
 
 
 def _search(writer: Writer, memory: Memory, rules: Rules, width: int, results: list[_Finished]) -> None:

@@ -64,7 +64,11 @@ class Finisher:
         if self.copies:
             singly = "".join(self.tokenizer.backend_tokenizer.decode([token]) for token in set(tokens))
             pieced = set(summary).difference(singly, HALF_CHARACTER) if HALF_CHARACTER in singly else pieced
-        mended = mend(summary, source, {character for character in pieced if not character.isascii()})
+        # A character with a byte that the source lacks was generated, not garbled in copying.
+        offered = set(source.encode())
+        mended = mend(
+            summary, source, {each for each in pieced if not each.isascii() and offered >= set(each.encode())}
+        )
         while mended != summary and self.count_tokens(mended) > self.limit:  # A whole word can be the longer one.
             mended, was_cut = mended.rpartition(" ")[0] or mended[:-1], True
         return mended, was_cut

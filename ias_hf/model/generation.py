@@ -5,7 +5,6 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 from transformers import (
     GenerationConfig,
     GenerationMixin,
@@ -16,10 +15,11 @@ from transformers import (
     TopPLogitsWarper,
 )
 
-from .agreement import choose_beams
+from .agreement import after_end, choose_beams
 from .beam_search import Beams, beam_search
 from .cores import share_among_cores
 from .memory import Memory
+from .output_layer import IGNORED_LABEL
 from .outputs import DecoderCache, Draft, IASGenerateOutput
 from .search import Rules, Sampling, write
 
@@ -117,32 +117,45 @@ class IASGenerationMixin(GenerationMixin):
         )
         if config.num_beams == 1:
             return write(self.writer, memory, rules, _sampling(config) if config.do_sample else None).sequences
-
-        def search(count: int) -> Tensor:
-            beams = Beams(config.num_beams, config.length_penalty, config.early_stopping, count)
-            return beam_search(self.writer, memory, rules, beams)
-
-        return choose_beams(search, memory.sampled_drafts, config, self.config.eos_token_id)
+        beams = Beams(config.num_beams, config.length_penalty, config.early_stopping)
+        return self._chosen(*beam_search(self.writer, memory, rules, beams), memory.sampled_drafts, config)[0]
 
     def _beam_search(self, *args: Any, generation_config: GenerationConfig, **kwargs: Any) -> Any:
         """The stock beam search, with the same last choice among its beams as ours."""
-        stock_search, drafts = super()._beam_search, kwargs["encoder_outputs"].sampled_drafts
+        memory = kwargs["encoder_outputs"]  # repeated for each beam
+        if memory.sampled_drafts is None or generation_config.do_sample:
+            return super()._beam_search(*args, generation_config=generation_config, **kwargs)
+        every_beam = copy.copy(generation_config)
+        every_beam.num_return_sequences, every_beam.return_dict_in_generate = generation_config.num_beams, True
+        found = super()._beam_search(*args, generation_config=every_beam, **kwargs)
 
-        def search(count: int) -> Any:
-            config = copy.copy(generation_config)
-            config.num_return_sequences = count
-            return stock_search(*args, generation_config=config, **kwargs)
+        # It gives scores only together with every step's whole distribution, so work them out again.
+        is_padding = after_end(found.sequences, _end_tokens(generation_config))
+        log_probs = self._score(memory, found.sequences[:, 1:].masked_fill(is_padding, IGNORED_LABEL))
+        means, drafts = log_probs.sum(dim=1) / (~is_padding).sum(dim=1), memory.sampled_drafts[:: every_beam.num_beams]
+        found.sequences, rows = self._chosen(found.sequences, means, drafts, generation_config)
+        found.beam_indices = found.beam_indices[rows, : int((found.beam_indices[rows] >= 0).sum(dim=1).max())]
+        if found.sequences_scores is not None:
+            found.sequences_scores = found.sequences_scores[rows]
+        return found if generation_config.return_dict_in_generate else found.sequences
 
-        is_used = drafts is not None and not generation_config.do_sample
-        drafts = drafts[:: generation_config.num_beams] if is_used else None  # stock code repeated them for each beam
-        return choose_beams(search, drafts, generation_config, self.config.eos_token_id)
+    def _chosen(
+        self, beams: Tensor, log_probs: Tensor, drafts: Tensor | None, config: GenerationConfig
+    ) -> tuple[Tensor, Tensor]:
+        """The sequences to return out of all B * num_beams, and their rows."""
+        count, ends = config.num_return_sequences, _end_tokens(config)
+        if drafts is None:
+            rows = torch.arange(len(beams), device=beams.device).view(-1, config.num_beams)[:, :count].flatten()
+        else:
+            rows = choose_beams(beams, log_probs, drafts, [*ends, self.config.eos_token_id], count)
+        return beams[rows, : 1 + int((~after_end(beams[rows], ends)).sum(dim=1).max())], rows
 
     def _describe(self, memory: Memory, sequences: Tensor) -> Draft:
         """Retrace a pass, which spares the search from keeping every beam's attention."""
         _, steps = self.follow(memory, sequences[:, :-1])
         if steps.attention is None:
             return Draft(sequences, None, None)
-        ended = F.pad((sequences[:, 1:] == self.config.eos_token_id).cumsum(dim=1), (1, -1)) > 0
+        ended = after_end(sequences, [self.config.eos_token_id])
         attention = memory.in_caller_order(steps.attention).view(*ended.shape, -1).masked_fill(ended[..., None], 0)
         switch = self.output(steps).switch
         copy_probabilities = None if switch is None else switch.neg().sigmoid().view(ended.shape).masked_fill(ended, 0)
@@ -164,6 +177,8 @@ class IASGenerationMixin(GenerationMixin):
         for name in ("pad_token_id", "eos_token_id", "decoder_start_token_id"):
             if getattr(config, name) is None:
                 setattr(config, name, getattr(self.config, name))
+        if len(ends := _end_tokens(config)) == 1:  # the Trainer turns one into a list
+            config.eos_token_id = ends[0]
         config.suppress_tokens = sorted({*(config.suppress_tokens or ()), *self.config.unwritable_token_ids})
         return config, model_kwargs
 
@@ -204,6 +219,10 @@ class IASGenerationMixin(GenerationMixin):
             "output_attentions": output_attentions,
             "output_hidden_states": output_hidden_states,
         }
+
+
+def _end_tokens(config: GenerationConfig) -> list[int]:
+    return torch.as_tensor(config.eos_token_id).flatten().tolist()
 
 
 def _is_given(option: object) -> bool:

@@ -30,8 +30,7 @@ def run_example(tmp_path, monkeypatch, capsys):
 
 def test_summarize(run_example, trained_folder, tmp_path):
     (tmp_path / "article.txt").write_text(PAIRS[0][0])
-    [expected] = pipeline("summarization", model=trained_folder)(PAIRS[0][0])
-    assert run_example("summarize", "article.txt", "--model", trained_folder) == expected["summary_text"]
+    assert run_example("summarize", "article.txt", "--model", trained_folder) == PAIRS[0][1]
 
 
 @pytest.mark.parametrize("name", ["train_from_scratch", "fine_tune", "self_critical"])

@@ -4,7 +4,7 @@ import pytest
 import torch
 from tiny import END, PAD, batch_of, padded, random_rows, tiny_model, unpadded
 
-from ias_hf.model.agreement import rank_by_agreement
+from ias_hf.model.agreement import choose_beams
 from ias_hf.model.search import write_drafts
 
 SOURCES = random_rows([9, 2, 17, 5, 30, 11, 4])
@@ -19,17 +19,18 @@ def overlap(summary, draft):
     return total
 
 
-def test_summaries_are_ranked_by_their_clipped_overlap_with_the_drafts():
+def test_summaries_are_ranked_by_their_overlap_with_the_drafts_and_their_probability():
     summaries = random_rows([12, 1, 7, 9, 5, 14, 2, 8], seed=1, vocab_size=6)
     drafts = random_rows([9, 13, 1, 6, 10, 4], seed=2, vocab_size=6)
 
     def with_start(rows):
         return padded([[PAD, *row] for row in rows])
 
-    ranked = rank_by_agreement(with_start(summaries), with_start(drafts).view(2, 3, -1), END, count=4).tolist()
+    log_probs = -torch.arange(8) % 3 / 7
+    ranked = choose_beams(with_start(summaries), log_probs, with_start(drafts).view(2, 3, -1), [END], count=4).tolist()
 
     scores = [sum(overlap(row, draft) for draft in drafts[at // 4 * 3 :][:3]) for at, row in enumerate(summaries)]
-    assert ranked == sorted(range(8), key=lambda at: (at // 4, -scores[at]))
+    assert ranked == sorted(range(8), key=lambda at: (at // 4, -scores[at] / 3 - log_probs[at]))
 
 
 def test_drafts_reorder_the_finished_beams_and_one_pass_has_none():
@@ -61,3 +62,8 @@ def test_sampled_drafts_follow_the_models_distribution():
     probs = model(encoder_outputs=memory, decoder_input_ids=padded([[PAD]])).logits[0, 0].exp()
     expected = draws * probs.index_fill(0, torch.tensor(PAD), 0) / (1 - probs[PAD])
     assert ((first_tokens.bincount(minlength=41) - expected).abs() <= 4 * expected.sqrt() + 1).all()
+
+
+def test_a_draft_cut_by_its_limit_does_not_favour_a_summary_that_stops_there():
+    summaries, draft = padded([[PAD, 5, 6, 7, 8, END], [PAD, 5, 6, 7, END]]), padded([[PAD, 5, 6, 7]])
+    assert choose_beams(summaries, torch.zeros(2), draft[None], [END], count=1).tolist() == [0]

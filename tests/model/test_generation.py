@@ -17,6 +17,7 @@ SETTINGS = [
     {"num_beams": 4, "early_stopping": True, "length_penalty": 2.0, "num_return_sequences": 2},
     {"num_beams": 2, "early_stopping": "never", "no_repeat_ngram_size": 1},
     {"num_beams": 5, "length_penalty": -0.5, "num_return_sequences": 5},
+    {"num_beams": 2, "eos_token_id": [END]},
     {"num_beams": 3, "eos_token_id": 5, "max_new_tokens": 1},
 ]
 

@@ -45,7 +45,9 @@ def weights_after(trainer, **options):
 @pytest.mark.parametrize("preset", ["ias", "ias-small"])
 def test_gradient_accumulation_equals_one_large_batch(preset, make_trainer, settings, tmp_path, monkeypatch):
     # In place of a random sample, the second likeliest token: it differs from the baseline but not between runs.
-    monkeypatch.setattr(NextToken, "sample", lambda self, _: self.best(2, torch.zeros(len(self.probs), 1)).tokens[:, 1:])
+    monkeypatch.setattr(
+        NextToken, "sample", lambda self, _: self.best(2, torch.zeros(len(self.probs), 1)).tokens[:, 1:]
+    )
     # Plain, unclipped SGD, since Adam would hide a wrongly scaled gradient.
     settings = {"max_steps": 2, "optim": "sgd", "max_grad_norm": 0, "learning_rate": 0.5, **settings}
 
