@@ -72,7 +72,7 @@ def test_the_page_shows_only_what_was_read(bundled):
         "One",
         "two",
     ]
-    assert "read in parts" in explain(bundled, "It rained on Monday. " * 500, max_new_tokens=5).to_html()
+    assert "read in parts" in explain(bundled, "It rained on Monday. " * 1000, max_new_tokens=5).to_html()
 
 
 def test_each_pass_shows_its_changes():

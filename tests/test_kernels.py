@@ -172,3 +172,13 @@ def test_threads_give_the_gradients_of_one_and_a_forked_child_still_works(monkey
     if "fork" in multiprocessing.get_all_start_methods():
         with multiprocessing.get_context("fork").Pool(1) as pool:
             assert pool.apply_async(beam_summaries, (BATCH,)).get(timeout=120) == summaries()
+
+
+def test_a_confident_target_keeps_its_loss_and_gradient_in_bf16():
+    bias = torch.tensor([11.0] + [0.0] * 49, requires_grad=True)
+    with torch.autocast("cpu", torch.bfloat16):
+        log_prob = target_log_probs(torch.zeros(1, 4), torch.zeros(50, 4), bias, torch.tensor([0]))
+    expected = bias.log_softmax(0)[0].item()
+    assert (log_prob.item(), -torch.autograd.grad(log_prob, bias)[0][0].item()) == pytest.approx(
+        [expected] * 2, rel=0.02
+    )

@@ -88,6 +88,11 @@ def test_a_long_text_does_not_pad_short_ones(summarizer, monkeypatch):
 
 def test_a_stop_sequence_ends_the_summary(summarizer):
     assert summarizer("At the market, Zyxqo met Blive.", stop_sequence="met") == [{"summary_text": "Zyxqo met"}]
+    assert summarizer(TEXTS[0], stop_sequence="harbour") == RESULTS[:1]  # the model's own end token still counts
+    [result] = summarizer(TEXTS[0], stop_sequence=".", return_tensors=True)
+    assert summarizer.tokenizer.decode(result["summary_token_ids"][-1]) == "."
+    with pytest.raises(ValueError, match="stop_sequence"):
+        summarizer(TEXTS[0], stop_sequence="")
 
 
 @pytest.mark.parametrize("built_with", [{}, {"max_new_tokens": 2}, {"max_length": 3}])

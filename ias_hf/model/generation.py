@@ -60,7 +60,7 @@ class IASGenerationMixin(GenerationMixin):
         attention_mask, memory = kwargs.pop("attention_mask", None), kwargs.pop("encoder_outputs", None)
         config, other_options = self._prepare_generation_config(generation_config, **kwargs)
 
-        for_beams = config.num_beams > 1 and not config.do_sample
+        for_beams = _drafts_may_choose(config)
         is_fast = not args and not any(map(_is_given, other_options.values())) and self._fits_fast_search(config)
         if is_fast and memory is None and input_ids is not None and not (output_drafts or config.do_sample):
 
@@ -85,7 +85,8 @@ class IASGenerationMixin(GenerationMixin):
             return result
 
         fields = {"sequences": result} if isinstance(result, Tensor) else dict(result)
-        passes = [(each.memory, each.draft.sequences) for each in earlier_passes] + [(memory, fields["sequences"])]
+        passes = [(each.memory, each.draft.sequences, [self.config.eos_token_id]) for each in earlier_passes]
+        passes.append((memory, fields["sequences"], _end_tokens(config)))
         return IASGenerateOutput(**fields, drafts=tuple(self._describe(*each) for each in passes))
 
     def _fits_fast_search(self, config: GenerationConfig) -> bool:
@@ -123,7 +124,7 @@ class IASGenerationMixin(GenerationMixin):
     def _beam_search(self, *args: Any, generation_config: GenerationConfig, **kwargs: Any) -> Any:
         """The stock beam search, with the same last choice among its beams as ours."""
         memory = kwargs["encoder_outputs"]  # repeated for each beam
-        if memory.sampled_drafts is None or generation_config.do_sample:
+        if memory.sampled_drafts is None or not _drafts_may_choose(generation_config):
             return super()._beam_search(*args, generation_config=generation_config, **kwargs)
         every_beam = copy.copy(generation_config)
         every_beam.num_return_sequences, every_beam.return_dict_in_generate = generation_config.num_beams, True
@@ -144,18 +145,18 @@ class IASGenerationMixin(GenerationMixin):
     ) -> tuple[Tensor, Tensor]:
         """The sequences to return out of all B * num_beams, and their rows."""
         count, ends = config.num_return_sequences, _end_tokens(config)
-        if drafts is None:
+        if drafts is None or not _drafts_may_choose(config):
             rows = torch.arange(len(beams), device=beams.device).view(-1, config.num_beams)[:, :count].flatten()
         else:
             rows = choose_beams(beams, log_probs, drafts, [*ends, self.config.eos_token_id], count)
         return beams[rows, : 1 + int((~after_end(beams[rows], ends)).sum(dim=1).max())], rows
 
-    def _describe(self, memory: Memory, sequences: Tensor) -> Draft:
+    def _describe(self, memory: Memory, sequences: Tensor, end_tokens: list[int]) -> Draft:
         """Retrace a pass, which spares the search from keeping every beam's attention."""
         _, steps = self.follow(memory, sequences[:, :-1])
         if steps.attention is None:
             return Draft(sequences, None, None)
-        ended = after_end(sequences, [self.config.eos_token_id])
+        ended = after_end(sequences, end_tokens)
         attention = memory.in_caller_order(steps.attention).view(*ended.shape, -1).masked_fill(ended[..., None], 0)
         switch = self.output(steps).switch
         copy_probabilities = None if switch is None else switch.neg().sigmoid().view(ended.shape).masked_fill(ended, 0)
@@ -219,6 +220,11 @@ class IASGenerationMixin(GenerationMixin):
             "output_attentions": output_attentions,
             "output_hidden_states": output_hidden_states,
         }
+
+
+def _drafts_may_choose(config: GenerationConfig) -> bool:
+    """A length penalty says how the caller wants beams ranked, and drafts would overrule it."""
+    return config.num_beams > 1 and not config.do_sample and config.length_penalty == 1
 
 
 def _end_tokens(config: GenerationConfig) -> list[int]:

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from .attention import coverage_penalty, salience_penalty
 from .configuration_ias import IASConfig
@@ -13,6 +12,7 @@ from .decoder import Decoder, DecoderState, Decoding, Steps
 from .encoder import Encoder, SourceFeatures
 from .generation import DEFAULT_MAX_LENGTH, IASGenerationMixin
 from .iteration import IterativeUnit, SelectiveGate, gated_size
+from .labels import decoder_inputs, left_padding, rolled
 from .layers import initialize
 from .memory import Memory
 from .output_layer import IGNORED_LABEL, OutputLayer
@@ -94,27 +94,30 @@ class IASForConditionalGeneration(IASPreTrainedModel, IASGenerationMixin):
             if labels is None:
                 raise ValueError("Pass labels or decoder_input_ids, or call generate() to summarize.")
             decoder_input_ids = self.prepare_decoder_input_ids_from_labels(labels)
-        if decoder_attention_mask is not None and (decoder_attention_mask.long().diff(dim=1) > 0).any():
+        if labels is None and decoder_attention_mask is not None and not decoder_attention_mask[:, 0].all():
             raise ValueError("decoder_input_ids must be padded on the right.")
+        waits = left_padding(labels, decoder_input_ids, self.config) if cache is None else None
         memory = encoder_outputs or self.read(input_ids, attention_mask, num_iterations, drafts)[0]
-        state, steps = self.follow(memory, decoder_input_ids, cache.state if cache is not None else None)
+        state, steps = self.follow(memory, rolled(decoder_input_ids, waits), cache.state if cache is not None else None)
         prediction = self.output(steps)
 
         fields: dict[str, Any] = {}
         if labels is not None:
-            labels = self._right_padded(labels)
+            labels = rolled(labels, waits)
             log_probs = self.output.label_log_probs(prediction, memory, labels)
             fields = self._losses(log_probs, steps, memory, labels, coverage_loss_weight, num_items_in_batch)
+            fields["label_log_probs"] = rolled(log_probs, waits, back=True)
         if samples is not None:
             fields["sampled_log_probs"] = self._score(memory, samples)
         if output_logits or (output_logits is None and (labels is None or not self.training)):
-            fields["logits"] = self.output.log_probs(prediction, memory).view(*decoder_input_ids.shape, -1)
+            logits = self.output.log_probs(prediction, memory).view(*decoder_input_ids.shape, -1)
+            fields["logits"] = rolled(logits, waits, back=True)
         if use_cache:
             fields["cache"] = DecoderCache(state, decoder_input_ids.shape[1] + (cache.length if cache else 0))
         if steps.attention is not None and self._wants("output_attentions", output_attentions):
-            fields["cross_attentions"] = (memory.in_caller_order(steps.attention)[:, None],)
+            fields["cross_attentions"] = (rolled(memory.in_caller_order(steps.attention), waits, back=True)[:, None],)
         if self._wants("output_hidden_states", output_hidden_states):
-            fields["decoder_hidden_states"] = (steps.embedded, steps.hidden)
+            fields["decoder_hidden_states"] = tuple(rolled(each, waits, back=True) for each in steps[:2])
             fields["encoder_hidden_states"] = (memory.in_caller_order(memory.last_hidden_state.mT).mT,)
         output = IASOutput(**fields)
         return output if self._wants("return_dict", return_dict) else output.to_tuple()
@@ -190,20 +193,13 @@ class IASForConditionalGeneration(IASPreTrainedModel, IASGenerationMixin):
 
     def prepare_decoder_input_ids_from_labels(self, labels: Tensor) -> Tensor:
         """The start token, and then each row's labels but the last."""
-        shifted = F.pad(self._right_padded(labels), (1, -1), value=self.config.decoder_start_token_id)
-        return shifted.masked_fill(shifted == IGNORED_LABEL, self.config.pad_token_id)
+        return decoder_inputs(labels, self.config)
 
     def _init_weights(self, module: nn.Module) -> None:
         initialize(module)
 
     def _wants(self, option: str, given: bool | None) -> bool:
         return getattr(self.config, option) if given is None else given
-
-    @staticmethod
-    def _right_padded(labels: Tensor) -> Tensor:
-        """A tokenizer that pads on the left pads labels there too, but the decoder starts at the first real one."""
-        leading = (labels != IGNORED_LABEL).long().argmax(dim=1, keepdim=True)
-        return labels.gather(1, (torch.arange(labels.shape[1], device=labels.device) + leading) % labels.shape[1])
 
     def _remember(self, source: Source, states: Tensor, start_state: Tensor) -> Memory:
         dtype = self.decoder.gates.weight.dtype  # the decoder runs outside autocast
@@ -239,4 +235,4 @@ class IASForConditionalGeneration(IASPreTrainedModel, IASGenerationMixin):
             penalties = salience_penalty(memory.salience, memory.ids, memory.mask, labels)
             losses["salience_loss"] = (penalties * is_real.sum(dim=1)).sum() / count
             total = total + losses["salience_loss"]
-        return {"loss": total, "label_log_probs": log_probs, **losses}
+        return {"loss": total, **losses}

@@ -28,6 +28,7 @@ _PART_SEARCH = {
     "length_penalty": 1.0,
     "early_stopping": False,
 }
+_SPACE_MARKS = "Ġ▁"  # how byte-level and SentencePiece vocabularies write a space
 # Each limit can be given in two ways: with the start token, or without.
 _MAXIMUM, _MINIMUM = ("max_length", "max_new_tokens"), ("min_length", "min_new_tokens")
 
@@ -91,7 +92,7 @@ class SummarizationPipeline(Pipeline):
         self._cached_encoder: TextEncoder | None = None
 
     def __call__(
-        self, inputs: Any, batch_size: int | None = None, num_workers: int | None = None, **kwargs: Any
+        self, inputs: Any, *, batch_size: int | None = None, num_workers: int | None = None, **kwargs: Any
     ) -> Any:
         """`num_workers` changes nothing: the tokenizer is parallel by itself."""
         batch_size = self._batch_size if batch_size is None else batch_size
@@ -141,7 +142,7 @@ class SummarizationPipeline(Pipeline):
         if return_type is not None:  # in transformers 4, an enum of TENSORS and TEXT
             return_tensors = str(getattr(return_type, "name", return_type)).upper() == "TENSORS"
         if stop_sequence is not None:
-            generate_kwargs["eos_token_id"] = self._encoder().plain_ids(stop_sequence)[0]
+            generate_kwargs["eos_token_id"] = self._end_tokens_with(stop_sequence)
         before = {"truncation": truncation, "max_source_length": max_source_length}
         after = {
             "whole_sentences": whole_sentences,
@@ -149,6 +150,15 @@ class SummarizationPipeline(Pipeline):
             "clean_up_tokenization_spaces": clean_up_tokenization_spaces,
         }
         return _given(before), generate_kwargs, _given(after)
+
+    def _end_tokens_with(self, stop_sequence: str) -> list[int]:
+        """The model's end token, and the first token of `stop_sequence` with and without a space before it."""
+        pieces = self.tokenizer.convert_ids_to_tokens(self._encoder().plain_ids(stop_sequence))
+        first = next((piece for piece in pieces if piece.strip(_SPACE_MARKS)), None)
+        if first is None:
+            raise ValueError(f"stop_sequence={stop_sequence!r} holds no token to stop at.")
+        known = map(self.tokenizer.backend_tokenizer.token_to_id, {first, first.lstrip(_SPACE_MARKS)})
+        return sorted({self.model.config.eos_token_id, *known} - {None})
 
     def _summarize(
         self,

@@ -58,6 +58,8 @@ class Stepper:
         """Continue [B, G, length] sequences."""
         inputs = sequences[..., -1:], *state
         features, probs, *fields = self._replay(self._advance, *inputs) if self._replay else self._advance(*inputs)
+        if sequences.shape[-1] == 1 and probs.isnan().any():
+            raise ValueError("The model's probabilities are NaN: its weights are damaged, or its training diverged.")
         is_short = sequences.shape[-1] <= self.rules.min_new_tokens
         probs.index_fill_(2, self._suppressed_while_short if is_short else self._suppressed, 0)
         next_token = NextToken(self._slots, features, probs, sequences, self.rules.no_repeat_ngram_size)

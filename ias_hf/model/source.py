@@ -19,8 +19,8 @@ class Source(NamedTuple):
 
 def prepare_source(input_ids: Tensor, attention_mask: Tensor | None, config: IASConfig) -> Source:
     """Without a mask, the padding token marks padding. A row with no token reads as the end token alone."""
-    if input_ids.dim() != 2:
-        raise ValueError(f"input_ids must have shape [batch, length], not {list(input_ids.shape)}.")
+    if input_ids.dim() != 2 or not len(input_ids):
+        raise ValueError(f"input_ids must have shape [batch of 1 or more, length], not {list(input_ids.shape)}.")
     if attention_mask is None:
         pad_is_distinct = config.pad_token_id != config.eos_token_id
         attention_mask = input_ids != config.pad_token_id if pad_is_distinct else torch.ones_like(input_ids)

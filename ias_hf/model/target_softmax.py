@@ -26,9 +26,12 @@ class _TargetLogProbs(torch.autograd.Function):
         below_best = logits.gather(1, targets[:, None])[:, 0].to(wide) - logits.amax(dim=1).to(wide)
         probs = torch.softmax(logits, dim=1, out=logits)
         # The best token's probability cannot underflow, as the target's can.
-        log_probs = below_best + probs.amax(dim=1).to(wide).log()
+        from_best = below_best + probs.amax(dim=1).to(wide).log()
+        # Nor does the others' sum round to nothing, as 1 - p does for a confident target in bf16.
+        others = probs.scatter_(1, targets[:, None], 0).sum(dim=1)
+        log_probs = torch.where(others < 0.5, torch.log1p(-others.to(wide)), from_best)
         # The gradient of a row's log-probability with respect to its logits, negated.
-        surplus = probs.scatter_add_(1, targets[:, None], probs.new_full((len(targets), 1), -1))
+        surplus = probs.scatter_(1, targets[:, None], -others[:, None])
         ctx.save_for_backward(features, weight, surplus)
         return log_probs
 

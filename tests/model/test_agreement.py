@@ -67,3 +67,9 @@ def test_sampled_drafts_follow_the_models_distribution():
 def test_a_draft_cut_by_its_limit_does_not_favour_a_summary_that_stops_there():
     summaries, draft = padded([[PAD, 5, 6, 7, 8, END], [PAD, 5, 6, 7, END]]), padded([[PAD, 5, 6, 7]])
     assert choose_beams(summaries, torch.zeros(2), draft[None], [END], count=1).tolist() == [0]
+
+
+def test_a_length_penalty_outranks_the_drafts():
+    settings = {"num_beams": 4, "num_return_sequences": 4, "max_new_tokens": 9, "length_penalty": 0.5}
+    with_drafts, without = (tiny_model("ias-small", num_sampled_drafts=n).generate(**BATCH, **settings) for n in (3, 0))
+    assert torch.equal(with_drafts, without)

@@ -243,3 +243,19 @@ def test_generating_changes_neither_config_nor_the_callers_memory():
     assert torch.equal(stock(model, {"encoder_outputs": memory}, **settings), stock(model, **settings))
     assert len(memory.ids) == len(SOURCES)
     assert (model.config.to_dict(), model.generation_config.to_dict()) == before
+
+
+@pytest.mark.parametrize("settings", [{}, {"num_beams": 2}, {"do_sample": True}])
+def test_a_diverged_model_says_so(settings):
+    model = tiny_model("ias-small")
+    with torch.no_grad():
+        model.decoder.gates.weight[0, 0] = torch.nan
+    with pytest.raises(ValueError, match="NaN"):
+        model.generate(**BATCH, **settings)
+
+
+def test_the_last_draft_ends_at_the_calls_end_token():
+    model = tiny_model("ias")
+    first = int(model.generate(**BATCH, max_new_tokens=1)[0, 1])
+    last = model.generate(**BATCH, eos_token_id=first, max_new_tokens=6, output_drafts=True).drafts[-1]
+    assert (last.copy_probabilities[0] > 0).tolist() == [True] + [False] * 5

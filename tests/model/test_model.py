@@ -46,7 +46,7 @@ def test_pitfall_10_a_result_depends_on_neither_batch_nor_padding(preset, passes
         for row, at in enumerate(order):
             alone = batch_of([SOURCES[at]], [SUMMARIES[at]])
             expected = model(**alone, num_iterations=passes).logits[0]
-            torch.testing.assert_close(logits[row, : len(expected)], expected, atol=1e-5, rtol=1e-5)
+            torch.testing.assert_close(logits[row, batch["labels"][row] != -100], expected, atol=1e-5, rtol=1e-5)
             assert [summaries[row]] == unpadded(model.generate(**alone, **search))
 
 

@@ -141,7 +141,7 @@ def test_pitfall_22_evaluation_decodes_uneven_batches_of_copied_names(make_train
     assert trainer.evaluate(encoded(meetings(5, seed=9), summarizer.tokenizer))["eval_rougeLsum"] == 1
 
 
-@pytest.mark.parametrize(("preset", "make_trainer"), [("ias-small", ias_trainer), ("summa-attention", stock_trainer)])
+@pytest.mark.parametrize(("preset", "make_trainer"), [("ias-small", ias_trainer), ("seq2seq-attention", stock_trainer)])
 def test_pitfall_08_eight_pairs_give_eight_summaries(preset, make_trainer, tmp_path):
     # The summaries are not in the sources, so rare tokens have to be generated.
     summaries = ["Q", "R", "S", "T", "привет", "今天", "W", "Z"]
@@ -150,3 +150,12 @@ def test_pitfall_08_eight_pairs_give_eight_summaries(preset, make_trainer, tmp_p
     make_trainer(model, tmp_path, pairs, max_steps=250).train()
     results = pipeline("summarization", model=model, tokenizer=TOKENIZER, device="cpu")([text for text, _ in pairs])
     assert [result["summary_text"] for result in results] == [summary for _, summary in pairs]
+
+
+@pytest.mark.parametrize("make_trainer", [stock_trainer, ias_trainer])
+def test_label_smoothing_is_the_same_on_either_padding_side(make_trainer, tmp_path, monkeypatch):
+    def trained(side):
+        monkeypatch.setattr(TOKENIZER, "padding_side", side)
+        return weights_after(make_trainer(new_model(), tmp_path, max_steps=1, optim="sgd", label_smoothing_factor=0.1))
+
+    torch.testing.assert_close(trained("left"), trained("right"))
