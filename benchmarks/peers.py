@@ -52,7 +52,7 @@ def in_transformers(name):
     return summarize
 
 
-def opennmt_pairs_per_second(python, rows, vocab_size, batch_size, warm_up=2, steps=6):
+def opennmt_pairs_per_second(python, rows, vocab_size, batch_size, warm_up=1, steps=4):
     """Train OpenNMT-py's pointer-generator, in the environment of `python`, on the same token ids as ours."""
     with tempfile.TemporaryDirectory() as folder:
         for column in ("input_ids", "labels"):  # without our end token: it adds its own

@@ -35,12 +35,12 @@ from ias_hf.evaluation import ROUGE_KINDS, lead_sentences
 from ias_hf.training.self_critical import rouge_l_reward
 
 HERE = Path(__file__).parent
-LISTED, SINGLE = 256, 16
+LISTED, SINGLE = 256, 12
 
 
 def summarizing(articles, highlights, options):
     summarizer = pipeline("summarization", model=ias_hf.DEFAULT_MODEL, device="cpu", max_source_length=SOURCE_TOKENS)
-    listed, tuning = articles[:LISTED], articles[LISTED : LISTED + 64]
+    listed, tuning = articles[:LISTED], articles[LISTED : LISTED + 32]
 
     def ours(passes):
         return lambda texts: [each["summary_text"] for each in summarizer(texts, num_iterations=passes, **SEARCH)]
@@ -60,7 +60,7 @@ def summarizing(articles, highlights, options):
     setups = {
         (workers, size): lambda texts, each=each, size=size: each(texts, size)
         for workers, each in t5.items()
-        for size in (4, 16, 32)
+        for size in (2, 4, 16)
     }
     t5_latency = latency(lambda texts: t5[1](texts, 1))
     best = max(setups, key=lambda setup: rate(setups[setup], tuning))
@@ -80,10 +80,9 @@ def summarizing(articles, highlights, options):
             f"{t5_latency / wait:.1f}x",
             words(summarize),
         )
-    for name in (peers.T5, peers.BART):
+    for name, count in ((peers.T5, 8), (peers.BART, 2)):
         summarize = peers.in_transformers(name)
-        summarize(["A first call, to warm up."])
-        speed, wait = rate(summarize, listed[:8]), 1000 / rate(summarize, listed[:1])
+        speed, wait = rate(summarize, listed[:count]), 1000 / rate(summarize, listed[:1])
         print_row(
             f"{name}, transformers",
             f"{speed:.2f}",
@@ -183,7 +182,7 @@ def processes(articles, highlights, options):
     print_header("Whole process", "Measured")
     for name, command in commands.items():
         run(*command)
-        print_row(name, f"{seconds(lambda command=command: run(*command), repeats=5):.2f} s")
+        print_row(name, f"{seconds(lambda command=command: run(*command), repeats=3):.2f} s")
     print_row("Peak memory, training `ias` at the paper's sizes", f"{float(run(HERE / 'training_speed.py')):.1f} GB")
 
 

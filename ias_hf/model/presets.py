@@ -30,7 +30,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "gate_position": "states",
         "num_iterations": 2,
         "vary_iterations": True,
-        "num_sampled_drafts": 4,
+        "num_sampled_drafts": 3,
         "max_draft_length": 48,
         "coverage_loss_weight": 0.5,
         "tie_word_embeddings": True,
