@@ -187,8 +187,8 @@ def processes(articles, highlights, options):
 
 
 def main():
-    # Scoring comes first, while no stem is cached.
-    sections = {section.__name__: section for section in (scoring, summarizing, training, processes)}
+    # A child process inherits its parent's peak memory, and scoring must find no stem cached, so these two come first.
+    sections = {section.__name__: section for section in (processes, scoring, summarizing, training)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add_data_argument(parser)
     parser.add_argument("--only", nargs="+", choices=sections, default=list(sections))
