@@ -14,6 +14,7 @@ class DecoderCache:
 
     is_compileable = False
     is_croppable = True
+    is_linear = (False,)  # transformers 5.24 asks this of each layer
 
     def __init__(self, state: DecoderState | None = None, length: int = 0) -> None:
         self.state = state
