@@ -10,9 +10,10 @@ from measuring import SOURCE_TOKENS
 from transformers import DataCollatorForSeq2Seq, PrinterCallback, TrainerCallback
 
 import ias_hf
+from ias_hf.fitting.trainer import has_fast_bf16
 
 BATCH_SIZE, SUMMARY_TOKENS, WARM_UP_STEPS = 32, 100, 2
-HAS_BF16 = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
+HAS_BF16 = has_fast_bf16(torch.device("cpu"))
 
 
 def encode_pairs(articles, highlights, tokenizer):

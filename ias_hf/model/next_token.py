@@ -32,7 +32,7 @@ class Slots:
     """The slots of a batch of sources. With `whole`, or without a shortlist, a token's slot is its id."""
 
     def __init__(self, output: OutputLayer, memory: Memory, whole: bool = False) -> None:
-        self.output, self.memory, self._whole = output, memory, whole
+        self.output, self.memory = output, memory
         weight, bias = output.head()
         self.has_clusters = output.clusters is not None and not whole
         self.head_size = len(bias) if self.has_clusters else len(output.vocabulary.weight)
