@@ -116,16 +116,18 @@ def _write(stepper: Stepper, rows_per_source: int, choose: Callable[[NextToken],
     state, sequences = stepper.start(rows_per_source)
     running = torch.ones_like(sequences[..., 0], dtype=torch.bool)
     masks, hidden_states = [], []
+    steps_between_checks = 1 if sequences.is_cpu else 8  # each check waits for the device
     with full_precision(sequences):
-        for _ in range(rules.max_new_tokens):
+        for length in range(1, rules.max_new_tokens + 1):
             state, next_token = stepper.step(state, sequences)
             tokens = choose(next_token)
             sequences = torch.cat([sequences, tokens.where(running, rules.pad_token)[..., None]], dim=-1)
             masks.append(running)
             hidden_states.append(state.hidden)
             running = running & (tokens != rules.end_token)
-            if not running.any():
+            if length % steps_between_checks == 0 and not running.any():
                 break
         mask = torch.stack(masks, dim=2).flatten(0, 1)
         mean_state = masked_mean(torch.stack(hidden_states, dim=2).flatten(0, 1), mask)
-    return Written(sequences.flatten(0, 1), mask, mean_state)
+    length = int(mask.sum(dim=1).max())
+    return Written(sequences.flatten(0, 1)[:, : 1 + length], mask[:, :length], mean_state)
