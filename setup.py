@@ -30,7 +30,8 @@ setup(
         "XlsxWriter>=3.2",
     ],
     extras_require={
-        "test": ["build", "hypothesis", "mypy", "pytest", "rouge_score", "ruff", "scipy"],
+        "test": ["build", "hypothesis", "matplotlib", "mypy", "pytest", "rouge_score", "ruff", "scipy", "sumy"],
+        "papers": ["matplotlib", "sumy"],
         "benchmark": ["ctranslate2", "rouge_score"],
     },
     entry_points={"console_scripts": ["ias = ias_hf.cli:main"]},

@@ -49,6 +49,7 @@ def parse_arguments():
     parser.add_argument("output_dir", type=Path)
     parser.add_argument("--start-from", help="a checkpoint to continue; by default a new tokenizer and model")
     parser.add_argument("--train-files", nargs="+", help="JSON Lines with `article` and `highlights`, not the Hub's")
+    parser.add_argument("--one-pass", action="store_true", help="a new model without gate and GRU, to compare with")
     parser.add_argument("--steps", type=int)
     parser.add_argument("--batch-size", type=int)
     parser.add_argument("--workers", type=int, default=0, help="processes that prepare data")
@@ -104,11 +105,12 @@ def tokenize(pairs, tokenizer, workers):
     return encoded.filter(lambda length: length % 1000 <= MAX_SUMMARY_TOKENS, input_columns="length")
 
 
-def new_model(pairs):
+def new_model(pairs, one_pass):
     sample = pairs.shuffle(seed=0)[:40_000]
     # Summaries count several times over, since the shortlist should hold the words that they need.
     tokenizer = ias_hf.train_tokenizer(sample["text"] + 4 * sample["summary"])
-    config = ias_hf.IASConfig.from_preset("ias-small", tokenizer=tokenizer, dropout=0.1, reflow_text=True)
+    passes = {"gate_position": None, "num_iterations": 1} if one_pass else {}
+    config = ias_hf.IASConfig.from_preset("ias-small", tokenizer=tokenizer, dropout=0.1, reflow_text=True, **passes)
     return ias_hf.IASForConditionalGeneration(config), tokenizer
 
 
@@ -138,7 +140,7 @@ def main():
         model = AutoModel.from_pretrained(options.start_from)
         tokenizer = AutoTokenizer.from_pretrained(options.start_from)
     else:
-        model, tokenizer = new_model(pairs)
+        model, tokenizer = new_model(pairs, options.one_pass)
 
     given = {"max_steps": options.steps, "per_device_train_batch_size": options.batch_size}
     settings = STAGES[options.stage] | {name: value for name, value in given.items() if value is not None}
