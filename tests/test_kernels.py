@@ -12,7 +12,7 @@ from ias_hf.model import attention, cores, decoder, iteration, layers, next_toke
 from ias_hf.model.shared_operand import SharedOperand
 from ias_hf.model.target_softmax import target_log_probs
 
-SHAPES = [(1, 1, 1, 1), (3, 2, 63, 60), (2, 4, 17, 256)]  # B, G, S, width
+SHAPES = [(1, 1, 1, 1), (3, 2, 63, 60), (2, 4, 17, 256), (2, 7, 2, 150)]  # B, G, S, width
 
 
 def normal(*shape):
@@ -29,8 +29,10 @@ def examples(batch, rows, length, width):
         normal(batch, head).index_fill(1, torch.tensor(1), -torch.inf),
     )
     probs = torch.rand(batch, rows, slots).index_fill(2, torch.tensor(0), 0)
+    padding = normal(batch, length).index_fill(1, torch.arange(length)[5:9], -torch.inf)
+    recent = torch.randint(-1, 5, (batch, rows, 2))
     return {
-        attention.add_match_bonus: (weights, normal(batch, rows, 2), ids, torch.randint(-1, 5, (batch, rows, 2))),
+        attention.attention_weights: (normal(batch, rows, length), padding, normal(batch, rows, 2), ids, recent),
         shared_operand.weighted_sums: (normal(batch, length, width), weights),
         shared_operand.row_products: (normal(batch, length, width), torch.randn(batch, rows, width) / 9),
         decoder.lstm_update: (normal(batch, rows, 4 * width), normal(4 * width), normal(batch, rows, width)),

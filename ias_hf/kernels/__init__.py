@@ -9,7 +9,7 @@ from ..model.hooks import set_kernel_finder
 
 _MODULES = {
     "additive_scores": "additive_attention",
-    "add_match_bonus": "source_steps",
+    "attention_weights": "source_steps",
     "weighted_sums": "source_steps",
     "row_products": "source_steps",
     "lstm_update": "gates",

@@ -9,7 +9,7 @@ from numpy import float32
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from ..model.shared_operand import PendingGradient, SharedOperand
+from ..model.shared_operand import SharedOperand
 from .compiler import Array, arrays, batch_kernel, kernel
 from .functions import tanh
 
@@ -20,22 +20,20 @@ def additive_scores(
     if coverage is None or coverage_weight is None:
         coverage = queries.new_zeros(*queries.shape[:2], keys.tensor.shape[1])
         coverage_weight = torch.zeros_like(vector).T
-    inputs = (keys.tensor, queries, vector, coverage, coverage_weight)
-    return _AdditiveScores.apply(keys.pending, *inputs) if torch.is_grad_enabled() else _scores(*inputs)
+    inputs = (queries, vector, coverage, coverage_weight)
+    return _AdditiveScores.apply(keys, keys.tensor, *inputs) if torch.is_grad_enabled() else _scores(keys, *inputs)
 
 
-def _scores(*inputs: Tensor) -> Tensor:
-    scores = torch.empty(inputs[3].shape, dtype=torch.float32)
-    _forward(*arrays(*inputs, scores))
-    return scores
+def _scores(keys: SharedOperand, *inputs: Tensor) -> Tensor:
+    return torch.from_numpy(_forward(*arrays(keys.transposed, *inputs)))
 
 
 class _AdditiveScores(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, pending: PendingGradient, *inputs: Tensor) -> Tensor:
-        ctx.pending = pending
-        ctx.save_for_backward(*inputs)
-        return _scores(*inputs)
+    def forward(ctx: Any, shared: SharedOperand, keys: Tensor, *inputs: Tensor) -> Tensor:
+        ctx.pending = shared.pending
+        ctx.save_for_backward(keys, *inputs)
+        return _scores(shared, *inputs)
 
     @staticmethod
     @once_differentiable
@@ -50,19 +48,22 @@ class _AdditiveScores(torch.autograd.Function):
 
 
 @batch_kernel
-def _forward(keys: Array, queries: Array, vector: Array, coverage: Array, weight: Array, scores: Array) -> None:
+def _forward(keys: Array, queries: Array, vector: Array, coverage: Array, weight: Array) -> Array:
+    """`keys` is [B, A, S], so that vectors run along the source and no sum crosses their lanes."""
+    scores = np.empty_like(coverage)
     for b in prange(len(keys)):
-        _forward_source(keys[b], queries[b], vector[0], coverage[b], weight.ravel(), scores[b])
+        for g in range(queries.shape[1]):
+            _forward_row(keys[b], queries[b, g], vector[0], coverage[b, g], weight.ravel(), scores[b, g])
+    return scores
 
 
 @kernel
-def _forward_source(keys: Array, queries: Array, vector: Array, coverage: Array, weight: Array, scores: Array) -> None:
-    for g in range(len(queries)):
-        for s in range(len(keys)):
-            covered, total = coverage[g, s], float32(0.0)
-            for a in range(len(vector)):
-                total += vector[a] * tanh(keys[s, a] + queries[g, a] + covered * weight[a])
-            scores[g, s] = total
+def _forward_row(keys: Array, query: Array, vector: Array, coverage: Array, weight: Array, scores: Array) -> None:
+    scores[:] = 0
+    for a in range(len(vector)):
+        key, asked, covered, scale = keys[a], query[a], weight[a], vector[a]
+        for s in range(len(scores)):
+            scores[s] += scale * tanh(key[s] + asked + coverage[s] * covered)
 
 
 @batch_kernel

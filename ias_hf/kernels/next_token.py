@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ..model.next_token import LEAST_PROBABILITY
 from .compiler import Array, arrays, kernel
-from .functions import exp
+from .functions import largest, softmax
 
 # `best_slots` tests this many slots at once before it looks at any one of them.
 _BLOCK = 64
@@ -39,8 +39,8 @@ def _fastest_slots(probs: Array, speeds: Array) -> Array:
         for g in range(rows):
             for slot in range(width):
                 products[slot] = probs[b, g, slot] * speeds[g, slot]
-            largest = _largest(products)
-            while winners[b, g] < width - 1 and products[winners[b, g]] != largest:
+            fastest = largest(products)
+            while winners[b, g] < width - 1 and products[winners[b, g]] != fastest:
                 winners[b, g] += 1
     return winners
 
@@ -54,28 +54,12 @@ def _mix_by_slot(logits: Array, bias: Array, switch: Array, attention: Array, sl
             row = probs[b, g]
             for v in range(head_size):
                 row[v] = logits[b, g, v] + bias[b, v]
-            largest, total = _largest(row[:head_size]), float32(0.0)
-            for v in range(head_size):
-                row[v] = exp(row[v] - largest)
-                total += row[v]
-            generate = float32(1 / (1 + np.exp(-np.float64(switch[b, g, 0]))) / total)
+            generate = float32(1 / (1 + np.exp(-np.float64(switch[b, g, 0]))))
             copy = float32(1 / (1 + np.exp(np.float64(switch[b, g, 0]))))
-            for v in range(head_size):
-                row[v] = row[v] * generate + float32(LEAST_PROBABILITY)
+            softmax(row[:head_size], generate, float32(LEAST_PROBABILITY))
             for s in range(slots.shape[1]):
-                row[slots[b, s]] += copy * attention[b, g, s]
+                row[np.uintp(slots[b, s])] += copy * attention[b, g, s]
     return probs
-
-
-@kernel
-def _largest(values: Array) -> float32:
-    """A running maximum in lanes, since a single one does not vectorize."""
-    lanes = np.full(_BLOCK, values[0], dtype=float32)
-    for start in range(0, len(values), _BLOCK):
-        block = values[start : start + _BLOCK]
-        for lane in range(len(block)):
-            lanes[lane] = block[lane] if block[lane] > lanes[lane] else lanes[lane]
-    return lanes.max()
 
 
 @kernel

@@ -7,10 +7,13 @@ from numpy import float32
 from torch import Tensor
 
 from .compiler import Array, arrays, batch_kernel, kernel
+from .functions import softmax
+from .vectors import WIDTH, add_scaled, load, store
 
 
-def add_match_bonus(scores: Tensor, bonus: Tensor, source_ids: Tensor, recent: Tensor) -> Tensor:
-    return torch.from_numpy(_add_match_bonus(*arrays(scores, bonus, source_ids, recent)))
+def attention_weights(scores: Tensor, bias: Tensor, bonus: Tensor | None, source_ids: Tensor, recent: Tensor) -> Tensor:
+    bonus = torch.zeros_like(recent, dtype=torch.float32) if bonus is None else bonus
+    return torch.from_numpy(_attention_weights(*arrays(scores, bias, bonus, source_ids, recent)))
 
 
 def weighted_sums(values: Tensor, weights: Tensor) -> Tensor:
@@ -22,16 +25,22 @@ def row_products(values: Tensor, vectors: Tensor) -> Tensor:
 
 
 @kernel
-def _add_match_bonus(scores: Array, bonus: Array, source_ids: Array, recent: Array) -> Array:
-    scores = scores.copy()
+def _attention_weights(scores: Array, bias: Array, bonus: Array, source_ids: Array, recent: Array) -> Array:
+    weights = np.empty_like(scores)
     batch, rows, length = scores.shape
     for b in range(batch):
         for g in range(rows):
-            earlier, last = recent[b, g]
-            for s in range(1, length):
-                if source_ids[b, s - 1] == last:
-                    scores[b, g, s] += bonus[b, g, int(s > 1 and source_ids[b, s - 2] == earlier)]
-    return scores
+            row, ids, earlier, last = weights[b, g], source_ids[b], recent[b, g, 0], recent[b, g, 1]
+            after_one, after_two = bonus[b, g, 0], bonus[b, g, 1]
+            for s in range(length):
+                row[s] = scores[b, g, s] + bias[b, s]
+            if length > 1 and ids[0] == last:
+                row[1] += after_one
+            for s in range(length - 2):
+                earned = after_two if ids[s] == earlier else after_one
+                row[s + 2] += earned if ids[s + 1] == last else float32(0.0)
+            softmax(row, float32(1.0), float32(0.0))
+    return weights
 
 
 @batch_kernel
@@ -45,16 +54,23 @@ def _weighted_sums(values: Array, weights: Array) -> Array:
 @kernel
 def _sum_source(values: Array, weights: Array, sums: Array) -> None:
     sums[:] = 0
-    grouped = len(values) - len(values) % 4  # four positions at a time, to store each sum less often
-    for s in range(0, grouped, 4):
-        for g in range(len(weights)):
-            w0, w1, w2, w3 = weights[g, s], weights[g, s + 1], weights[g, s + 2], weights[g, s + 3]
-            for h in range(values.shape[1]):
-                sums[g, h] += w0 * values[s, h] + w1 * values[s + 1, h] + w2 * values[s + 2, h] + w3 * values[s + 3, h]
-    for s in range(grouped, len(values)):
-        for g in range(len(weights)):
-            for h in range(values.shape[1]):
-                sums[g, h] += weights[g, s] * values[s, h]
+    last, width = len(weights) - 1, values.shape[1]
+    for g0 in range(0, len(weights), 4):
+        g1, g2, g3 = min(g0 + 1, last), min(g0 + 2, last), min(g0 + 3, last)  # a group of under four repeats its last
+        for h in range(0, width - WIDTH + 1, WIDTH):
+            sum0 = sum1 = sum2 = sum3 = load(sums, g0, h)
+            for s in range(len(values)):
+                run = load(values, s, h)
+                sum0, sum1 = add_scaled(sum0, weights[g0, s], run), add_scaled(sum1, weights[g1, s], run)
+                sum2, sum3 = add_scaled(sum2, weights[g2, s], run), add_scaled(sum3, weights[g3, s], run)
+            for g, total in ((g0, sum0), (g1, sum1), (g2, sum2), (g3, sum3)):
+                store(sums, g, h, total)
+    for g in range(len(weights) if width % WIDTH else 0):
+        rest = sums[g, width - width % WIDTH :]
+        for s in range(len(values)):
+            run_end = values[s, width - len(rest) :]
+            for h in range(len(rest)):
+                rest[h] += weights[g, s] * run_end[h]
 
 
 @batch_kernel

@@ -42,9 +42,8 @@ class Attention(nn.Module):
         """a^t [B, G, S] from s_t [B, G, D]. `recent` [B, G, 2] holds the last two written tokens."""
         coverage_weight = self.coverage.weight if self.coverage is not None else None
         scores = additive_scores(self.query(hidden), keys, self.vector.weight, coverage, coverage_weight)
-        if self.match_bonus is not None:
-            scores = add_match_bonus(scores, self.match_bonus(hidden), memory.ids, recent)
-        return (scores + memory.score_bias[:, None]).softmax(dim=-1)  # Eq. 4
+        bonus = self.match_bonus(hidden) if self.match_bonus is not None else None
+        return attention_weights(scores, memory.score_bias, bonus, memory.ids, recent)
 
 
 @has_kernel
@@ -62,11 +61,16 @@ def additive_scores(
 
 
 @has_kernel
-def add_match_bonus(scores: Tensor, bonus: Tensor, source_ids: Tensor, recent: Tensor) -> Tensor:
-    """Favour source positions that would continue a copy: by `bonus` [B, G, 2] if one or both recent tokens precede."""
-    padded = F.pad(source_ids, (2, 0), value=NO_TOKEN - 1)[:, None]
-    follows_last, follows_earlier = padded[..., 1:-1] == recent[..., 1:], padded[..., :-2] == recent[..., :1]
-    return torch.addcmul(scores, follows_last, torch.where(follows_earlier, bonus[..., 1:], bonus[..., :1]))
+def attention_weights(scores: Tensor, bias: Tensor, bonus: Tensor | None, source_ids: Tensor, recent: Tensor) -> Tensor:
+    """The softmax of Eq. 4, over [B, G, S] scores and a [B, S] bias.
+
+    `bonus` [B, G, 2] favours positions that would continue a copy: those that one or both recent tokens precede.
+    """
+    if bonus is not None:
+        padded = F.pad(source_ids, (2, 0), value=NO_TOKEN - 1)[:, None]
+        follows_last, follows_earlier = padded[..., 1:-1] == recent[..., 1:], padded[..., :-2] == recent[..., :1]
+        scores = torch.addcmul(scores, follows_last, torch.where(follows_earlier, bonus[..., 1:], bonus[..., :1]))
+    return (scores + bias[:, None]).softmax(dim=-1)
 
 
 def coverage_penalty(attention: Tensor) -> Tensor:

@@ -88,6 +88,11 @@ class SharedOperand:
         return fixed_linear(tensor.T) if tensor.dim() == 2 else partial(weighted_sums, tensor)
 
     @cached_property
+    def transposed(self) -> Tensor:
+        """A contiguous copy without a gradient, for a kernel that reads down the columns."""
+        return self.tensor.detach().mT.contiguous()
+
+    @cached_property
     def transposed_product(self) -> Callable[[Tensor], Tensor]:
         tensor = self.tensor.detach()
         return fixed_linear(tensor) if tensor.dim() == 2 else partial(row_products, tensor)

@@ -1,9 +1,13 @@
 """From texts to the token ids that a model reads, safely from any number of threads."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from tokenizers import Encoding, Tokenizer, models
 from transformers import PreTrainedTokenizerBase
+
+# Prose has fewer characters a token than this. The last tokens before a cut might differ in the whole text.
+_CHARACTERS_PER_TOKEN, _UNSETTLED_TOKENS = 5, 16
 
 
 class TextEncoder:
@@ -38,11 +42,27 @@ class TextEncoder:
         for token in self._to_break_up:
             texts = [text.replace(token, f"{token[0]} {token[1:]}") for text in texts]
         encode_batch = self._backend.encode_batch if offsets else self._backend.encode_batch_fast
-        encodings = encode_batch(texts, add_special_tokens=False)
-        if max_length is not None:
+        if max_length is None:
+            encodings = encode_batch(texts, add_special_tokens=False)
+        else:
             room = max_length - self._backend.num_special_tokens_to_add(False)
             if room < 1:
                 raise ValueError(f"max_source_length={max_length} leaves no room for the text.")
+            encodings = self._encode_enough(encode_batch, texts, room + _UNSETTLED_TOKENS)
             for encoding in encodings:
                 encoding.truncate(min(room, len(encoding)), direction=self._truncation_side)
         return [self._backend.post_process(encoding) for encoding in encodings]
+
+    def _encode_enough(self, encode_batch: Callable[..., Any], texts: Sequence[str], count: int) -> list[Encoding]:
+        """Encode each text's opening words if they make `count` tokens, and all of it otherwise."""
+        ends = [
+            text.find(" ", _CHARACTERS_PER_TOKEN * count) if self._truncation_side == "right" else -1 for text in texts
+        ]
+        openings = [text if end < 0 else text[:end] for text, end in zip(texts, ends, strict=True)]
+        encodings = encode_batch(openings, add_special_tokens=False)
+        too_short = [at for at, end in enumerate(ends) if end >= 0 and len(encodings[at]) < count]
+        for at, whole in zip(
+            too_short, encode_batch([texts[at] for at in too_short], add_special_tokens=False), strict=True
+        ):
+            encodings[at] = whole
+        return encodings
