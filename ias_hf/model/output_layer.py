@@ -21,6 +21,8 @@ from .target_softmax import target_log_probs
 IGNORED_LABEL = -100
 # Attention can underflow to zero. This floor keeps its logarithm, and the gradient of that, finite in fp32.
 _LEAST_COPY_MASS = 1e-30
+# The logit of a token outside its cluster. It is finite, since a softmax over nothing but -inf is NaN.
+_LEFT_OUT = -1e30
 
 
 class Prediction(NamedTuple):
@@ -61,9 +63,13 @@ class OutputLayer(nn.Module):
             generated = self._clustered_log_probs(features, memory)
         if switch is None or attention is None:
             return generated
-        source_ids = memory.ids[:, None].expand_as(attention)
-        copy_mass = torch.zeros_like(generated).scatter_add_(2, source_ids, attention.to(generated.dtype))
-        return _mix(generated, copy_mass, (memory.first_position < memory.ids.shape[1])[:, None], switch)
+        # Only the source's tokens can be copied, so mix at its positions. Those of one token all get the same value.
+        ids = memory.ids[:, None].expand_as(attention)
+        first = memory.first_position.gather(1, memory.ids).long()[:, None].expand_as(attention)  # S if it is absent
+        copy_mass = F.pad(torch.zeros_like(ids, dtype=generated.dtype), (0, 1))
+        copy_mass = copy_mass.scatter_add_(2, first, attention.to(generated.dtype)).gather(2, first)
+        mixed = _mix(generated.gather(2, ids), copy_mass, first < ids.shape[2], switch)
+        return (generated + F.logsigmoid(_at_least_fp32(switch))).scatter_reduce_(2, ids, mixed, "amax")
 
     def label_log_probs(self, prediction: Prediction, memory: Memory, labels: Tensor) -> Tensor:
         """Eq. 13 at `labels` [B, N] alone, and 0 where they are padding."""
@@ -91,7 +97,15 @@ class OutputLayer(nn.Module):
 
     def closed_clusters(self, memory: Memory) -> Tensor:
         """[B, C], true where a source leaves a cluster no token to generate."""
-        return ~self._by_cluster(memory.first_position == memory.ids.shape[1]).any(dim=-2)
+        assert self.clusters is not None and self.shortlist_size is not None
+        ids, count = memory.ids, self.clusters.out_features
+        is_first = memory.first_position.gather(1, ids) == torch.arange(ids.shape[1], device=ids.device)
+        is_new_and_rare = (is_first & (ids >= self.shortlist_size)).long()
+        held = ids.new_zeros(len(ids), count).scatter_add_(1, (ids - self.shortlist_size) % count, is_new_and_rare)
+        # A cluster's next member after that many would lie beyond the vocabulary.
+        return self.shortlist_size + torch.arange(count, device=ids.device) + held * count >= len(
+            self.vocabulary.weight
+        )
 
     def open_clusters(
         self, features: Tensor, memory: Memory, sources: Tensor, clusters: Tensor
@@ -104,18 +118,27 @@ class OutputLayer(nn.Module):
         members = (clusters[:, None] + rounds).where(exists, 0)
         logits = (F.embedding(members, self.vocabulary.weight) @ features[..., None])[..., 0]
         allowed = exists & (memory.first_position[sources[:, None], members] == memory.ids.shape[1])
-        return members, _log_shares(logits + self.vocabulary.bias[members], allowed, dim=-1)
+        shares = _at_least_fp32(logits + self.vocabulary.bias[members]).masked_fill(~allowed, _LEFT_OUT).log_softmax(-1)
+        return members, shares.masked_fill(~allowed, -torch.inf)
 
     def _head_log_probs(self, features: Tensor, closed: Tensor) -> Tensor:
         logits = _at_least_fp32(linear(features, *self.head()))
         return logits.masked_fill(F.pad(closed, (logits.shape[-1] - closed.shape[-1], 0)), -torch.inf).log_softmax(-1)
 
     def _clustered_log_probs(self, features: Tensor, memory: Memory) -> Tensor:
+        """The generator's log-probabilities [B, N, V]. That of a rare token in the source is `_LEFT_OUT` or less."""
+        assert self.clusters is not None
         head = self._head_log_probs(features, self.closed_clusters(memory)[:, None])
-        allowed = self._by_cluster(memory.first_position == memory.ids.shape[1])[:, None]
-        shares = _log_shares(self._by_cluster(self.vocabulary(features)), allowed, dim=-2)  # [B, N, M, C]
-        rare = (shares + head[..., None, self.shortlist_size :]).flatten(-2)
-        return torch.cat([head[..., : self.shortlist_size], rare], dim=-1)[..., : len(self.vocabulary.weight)]
+        logits, count = _at_least_fp32(self.vocabulary(features)), self.clusters.out_features
+        in_source = memory.ids[:, None].expand(-1, logits.shape[1], -1)
+        rare = logits.scatter(2, in_source, _LEFT_OUT)[..., self.shortlist_size :]
+        by_cluster = F.pad(rare, (0, -rare.shape[-1] % count), value=_LEFT_OUT).unflatten(
+            -1, (-1, count)
+        )  # [B, N, M, C]
+        rare = (by_cluster.log_softmax(dim=-2) + head[..., None, self.shortlist_size :]).flatten(-2)[
+            ..., : rare.shape[-1]
+        ]
+        return torch.cat([head[..., : self.shortlist_size], rare], dim=-1)
 
     def _clustered_label_log_probs(
         self, features: Tensor, memory: Memory, sources: Tensor, targets: Tensor, in_source: Tensor
@@ -131,24 +154,12 @@ class OutputLayer(nn.Module):
         log_probs = log_probs.index_add(0, unseen, shares[members == targets[unseen, None]])
         return log_probs.masked_fill(is_rare & in_source, -torch.inf)
 
-    def _by_cluster(self, per_token: Tensor) -> Tensor:
-        """Lay the rare tokens of [..., V] out as [..., M, C], padded with zeros."""
-        assert self.clusters is not None
-        rare, count = per_token[..., self.shortlist_size :], self.clusters.out_features
-        return F.pad(rare, (0, -rare.shape[-1] % count)).unflatten(-1, (-1, count))
-
 
 def _mix(generated: Tensor, copy_mass: Tensor, in_source: Tensor, switch: Tensor) -> Tensor:
     """Eq. 13 in log space, so that a saturated switch leaves every token a finite log-probability."""
     switch = _at_least_fp32(switch)
     copied = (copy_mass.clamp(min=_LEAST_COPY_MASS).log() + F.logsigmoid(-switch)).masked_fill(~in_source, -torch.inf)
     return torch.logaddexp(generated + F.logsigmoid(switch), copied)
-
-
-def _log_shares(logits: Tensor, allowed: Tensor, dim: int) -> Tensor:
-    # A finite fill first, since a softmax over nothing but -inf is NaN.
-    shares = _at_least_fp32(logits).masked_fill(~allowed, -1e30).log_softmax(dim)
-    return shares.masked_fill(~allowed, -torch.inf)
 
 
 def _at_least_fp32(values: Tensor) -> Tensor:
