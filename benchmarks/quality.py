@@ -40,12 +40,13 @@ def main():
     parser.add_argument("tables", choices=["scores", "passes", "pasted"])
     parser.add_argument("--split", default="validation", help="of the Hub's dataset")
     parser.add_argument("--limit", type=int, help="use the first so many articles")
+    parser.add_argument("--one-pass-model", help="for `passes`: a model trained for as long without gate and GRU")
     options = parser.parse_args()
     articles, references = (each[: options.limit] for each in load_articles(options.articles, options.split))
     summarizer = pipeline("summarization", model=ias_hf.DEFAULT_MODEL)
 
-    def summarize(texts=articles, **settings):
-        return [result["summary_text"] for result in summarizer(texts, **settings)]
+    def summarize(texts=articles, system=summarizer, **settings):
+        return [result["summary_text"] for result in system(texts, **settings)]
 
     def report(name, summaries, baseline=None):
         scores = rouge_per_pair(summaries, references, kinds=KINDS)
@@ -67,10 +68,14 @@ def main():
             print_row(f"`{name}`", f"{ours[name]:.4g}", f"{theirs[name]:.4g}")
     elif options.tables == "passes":
         one_pass = report("One pass", summarize(num_iterations=1))
-        report("Two passes (default)", summarize(), one_pass)
+        report("Two passes (default)", default := summarize(), one_pass)
         report("Three passes", summarize(num_iterations=3), one_pass)
         summarizer.model.config.num_sampled_drafts = 0
         report("Two passes, gate and GRU alone", summarize(), one_pass)
+        if options.one_pass_model:
+            print_header(f"{len(articles):,} articles", "ROUGE-1", "ROUGE-2", "ROUGE-Lsum")
+            other = pipeline("summarization", model=options.one_pass_model)
+            report("Two passes (default)", default, report("A one-pass model", summarize(system=other)))
     else:
         clean = report("Clean", summarize())
         for name, paste in PASTED.items():

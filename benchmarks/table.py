@@ -35,7 +35,7 @@ from ias_hf.evaluation import ROUGE_KINDS, lead_sentences
 from ias_hf.training.self_critical import rouge_l_reward
 
 HERE = Path(__file__).parent
-LISTED, SINGLE = 256, 12
+LISTED, SINGLE, TURNS = 256, 24, 4
 
 
 def summarizing(articles, highlights, options):
@@ -45,12 +45,12 @@ def summarizing(articles, highlights, options):
     def ours(passes):
         return lambda texts: [each["summary_text"] for each in summarizer(texts, num_iterations=passes, **SEARCH)]
 
-    def rate(summarize, texts, repeats=1):
-        return len(texts) / seconds(lambda: summarize(texts), repeats)
+    def rate(summarize, texts):
+        return len(texts) / seconds(lambda: summarize(texts))
 
-    def latency(summarize):
+    def latency(summarize, texts):
         summarize(tuning[:1])
-        return 1000 * statistics.mean(seconds(lambda text=text: summarize([text])) for text in listed[:SINGLE])
+        return 1000 * statistics.mean(seconds(lambda text=text: summarize([text])) for text in texts)
 
     def words(summarize):
         return round(statistics.mean(len(summary.split()) for summary in summarize(listed[:SINGLE])))
@@ -62,24 +62,25 @@ def summarizing(articles, highlights, options):
         for workers, each in t5.items()
         for size in (2, 4, 16)
     }
-    t5_latency = latency(lambda texts: t5[1](texts, 1))
     best = max(setups, key=lambda setup: rate(setups[setup], tuning))
-    t5_rate = rate(setups[best], listed)
+    t5_name = f"t5-small, CTranslate2 int8 ({best[0]} workers, batches of {best[1]})"
+    systems = {t5_name: setups[best], "ias-small, one pass": ours(1), "ias-small, two passes (default)": ours(None)}
+    ours(None)(tuning)
 
+    # The systems take turns, so that a machine whose speed drifts favours none. T5 does a share of the list a turn.
+    rates, waits = ({name: [] for name in systems} for _ in range(2))
+    for turn in range(TURNS):
+        for name, summarize in systems.items():
+            rates[name].append(rate(summarize, listed[turn::TURNS] if name == t5_name else listed))
+            alone = (lambda texts: t5[1](texts, 1)) if name == t5_name else summarize
+            waits[name].append(latency(alone, listed[turn:SINGLE:TURNS]))
+
+    t5_rate, t5_latency = statistics.harmonic_mean(rates[t5_name]), statistics.mean(waits[t5_name])
     print_header("System", "Articles/s", "Ratio", "One article, ms", "Ratio", "Words a summary")
-    name = f"t5-small, CTranslate2 int8 ({best[0]} workers, batches of {best[1]})"
-    print_row(name, f"{t5_rate:.1f}", "1x", f"{t5_latency:.0f}", "1x", words(setups[best]))
-    for name, summarize in (("ias-small, one pass", ours(1)), ("ias-small, two passes (default)", ours(None))):
-        summarize(tuning)
-        speed, wait = rate(summarize, listed, repeats=3), latency(summarize)
-        print_row(
-            name,
-            f"{speed:.0f}",
-            f"{speed / t5_rate:.1f}x",
-            f"{wait:.0f}",
-            f"{t5_latency / wait:.1f}x",
-            words(summarize),
-        )
+    for name, summarize in systems.items():
+        speed, wait = statistics.harmonic_mean(rates[name]), statistics.mean(waits[name])
+        ratios = f"{speed / t5_rate:.1f}x", f"{t5_latency / wait:.1f}x"
+        print_row(name, f"{speed:.1f}", ratios[0], f"{wait:.0f}", ratios[1], words(summarize))
     for name, count in ((peers.T5, 8), (peers.BART, 2)):
         summarize = peers.in_transformers(name)
         speed, wait = rate(summarize, listed[:count]), 1000 / rate(summarize, listed[:1])

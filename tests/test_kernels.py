@@ -65,6 +65,15 @@ def test_a_kernel_matches_plain_torch(operation, shape):
     torch.testing.assert_close(*results, atol=2e-5, rtol=2e-5)
 
 
+@pytest.mark.parametrize("bias", [None, torch.arange(5.0)])
+@torch.no_grad()
+def test_a_small_product_matches_plain_torch_and_refuses_a_wrong_width(bias):
+    linear, weight, inputs = kernels.find_kernel("linear", False), torch.randn(5, 63), torch.randn(3, 2, 63)
+    torch.testing.assert_close(linear(inputs, weight, bias), F.linear(inputs, weight, bias))
+    with pytest.raises(ValueError, match="not as wide"):
+        linear(inputs[..., 1:], weight, bias)
+
+
 @torch.no_grad()
 def test_a_packed_weight_multiplies_like_the_plain_one():
     weight, inputs = torch.randn(63, 60), torch.randn(3, 2, 60)

@@ -5,8 +5,11 @@ import datasets
 import pytest
 import torch
 from corpus import meetings
-from transformers import GenerationConfig, pipeline
+from transformers import AutoTokenizer, GenerationConfig, pipeline
 from transformers.pipelines.pt_utils import KeyDataset
+
+from ias_hf import DEFAULT_MODEL
+from ias_hf.model.text_encoder import TextEncoder
 
 PAIRS = meetings(7, seed=5)
 TEXTS = [text for text, _ in PAIRS]
@@ -78,6 +81,21 @@ def test_nothing_is_cut_unless_asked(summarizer, monkeypatch):
     whole = len(summarizer.tokenizer(text)["input_ids"])
     assert [batch.shape[1] for batch in batches] == [whole, whole, 40, 25]
     assert batches[3][0].tolist() == summarizer.tokenizer(text, truncation=True, max_length=25)["input_ids"]
+
+
+@pytest.mark.parametrize("side", ["right", "left"])
+def test_a_cut_text_has_the_tokens_that_cutting_the_whole_would_give(side):
+    tokenizer = AutoTokenizer.from_pretrained(DEFAULT_MODEL, truncation_side=side)
+    texts = [
+        "It rained  on \n Zyxqo's hat. " * 90,
+        "international government " * 90,
+        "x" * 900,
+        "a" + " " * 900 + "b",
+        "",
+    ]
+    for limit in (2, 9, 40, 150):
+        expected = tokenizer(texts, truncation=True, max_length=limit)["input_ids"]
+        assert [encoding.ids for encoding in TextEncoder(tokenizer).encode(texts, limit)] == expected
 
 
 def test_a_long_text_does_not_pad_short_ones(summarizer, monkeypatch):

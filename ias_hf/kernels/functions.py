@@ -9,7 +9,6 @@ from numpy import float32, int32
 
 from .compiler import Array, kernel
 
-
 LOG2_E = float32(1.4426950408889634)
 
 

@@ -1,5 +1,7 @@
 """A decoder step's other sweeps over the source. Each reads a source's states once for all its rows."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from numba import prange
@@ -58,7 +60,8 @@ def _sum_source(values: Array, weights: Array, sums: Array) -> None:
     for g0 in range(0, len(weights), 4):
         g1, g2, g3 = min(g0 + 1, last), min(g0 + 2, last), min(g0 + 3, last)  # a group of under four repeats its last
         for h in range(0, width - WIDTH + 1, WIDTH):
-            sum0 = sum1 = sum2 = sum3 = load(sums, g0, h)
+            zeros: Any = load(sums, g0, h)
+            sum0 = sum1 = sum2 = sum3 = zeros
             for s in range(len(values)):
                 run = load(values, s, h)
                 sum0, sum1 = add_scaled(sum0, weights[g0, s], run), add_scaled(sum1, weights[g1, s], run)
