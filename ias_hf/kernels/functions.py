@@ -14,7 +14,7 @@ LOG2_E = float32(1.4426950408889634)
 
 @register_jitable(inline="always")
 def power_of_two(x: float32) -> float32:
-    """2^n times a polynomial in the remainder, fitted to a relative error of 1e-7. It holds x within 120 of zero."""
+    """2^n times a polynomial in the remainder, fitted to a relative error of 3e-7. It holds x within 120 of zero."""
     x = min(max(x, float32(-120.0)), float32(120.0))
     whole = np.rint(x)
     r = x - whole
