@@ -15,12 +15,12 @@ from pathlib import Path
 import datasets
 import torch
 from transformers import AutoModel, AutoTokenizer, set_seed
-from transformers.trainer_utils import get_last_checkpoint
 
 import ias_hf
 from ias_hf.evaluation import lead_sentences, rouge_per_pair
 from ias_hf.model.remote_code import remove_code
 from ias_hf.model.vocabulary import fingerprint
+from ias_hf.training.checkpoints import whole_checkpoints
 
 MAX_SOURCE_TOKENS, MAX_SUMMARY_TOKENS = 1280, 128
 SEARCH = {"num_beams": 4, "no_repeat_ngram_size": 3, "max_length": 129, "early_stopping": True}
@@ -167,7 +167,8 @@ def main():
         processing_class=tokenizer,
         reward_function=rouge_l_and_2,
     )
-    trainer.train(resume_from_checkpoint=get_last_checkpoint(options.output_dir))
+    checkpoints = whole_checkpoints(options.output_dir, args.max_steps)
+    trainer.train(resume_from_checkpoint=checkpoints.get(max(checkpoints, default=0)))
     export(model, tokenizer, options.output_dir / "model")
 
 

@@ -8,16 +8,17 @@ import time
 import torch
 from options import read_split
 from recipes import COVERAGE_START, RL_START, RL_WEIGHT
-from transformers import TrainerCallback, pipeline, set_seed
-from transformers.trainer_utils import get_last_checkpoint
+from transformers import AutoModel, AutoTokenizer, TrainerCallback, pipeline, set_seed
 
 import ias_hf
 from ias_hf.data import atomic_output
 from ias_hf.fitting.batches import PairEncoder, training_batches
 from ias_hf.fitting.trainer import has_fast_bf16
 from ias_hf.model.output_layer import IGNORED_LABEL
+from ias_hf.training.checkpoints import whole_checkpoints
 
 TOKENIZER_PAIRS = 20_000
+ROW_SETTINGS = {"use_attention", "use_pointer", "use_coverage", "num_iterations"}
 
 
 class Experiment:
@@ -32,13 +33,17 @@ class Experiment:
         self.steps = math.ceil(options.pairs / self.recipe.batch_size) if options.pairs else recipe.epochs * epoch
         self._steps_between_checks = min(epoch, self.steps)
         self._tokenizers = {}
-        self._refuse_other_settings()
 
     def run(self, rows):
         """Each row's summaries of the test set, by name. With `--rows` it runs those and exits."""
         by_name = {row.name: row for row in rows}
         for name in set(self.options.rows or ()) - by_name.keys():
             raise SystemExit(f"There is no row {name!r}. Choose from {', '.join(by_name)}.")
+        for name in dict(self.options.set).keys() & ROW_SETTINGS.union(*(row.config for row in rows)):
+            raise SystemExit(f"{name} is what tells the rows apart, so --set cannot change it.")
+        for row in rows:  # a misspelt setting fails here, before the folder is bound to it
+            ias_hf.IASConfig.from_preset(row.preset, **self._settings(row))
+        self._refuse_other_settings()
         summaries = {name: self.summaries(by_name[name], self.test) for name in self.options.rows or by_name}
         if self.options.rows:
             raise SystemExit
@@ -69,40 +74,50 @@ class Experiment:
             save(file, [self._train(row)])
         return load(file)[0]
 
+    def accuracy(self, row):
+        """A trained row's token accuracy on the test set."""
+        folder = self.folder / row.name / "model"
+        trainer, encoder = self._trainer(row, AutoModel.from_pretrained(folder), AutoTokenizer.from_pretrained(folder))
+        return trainer.predict(as_dataset(encoder, self.test)).metrics["test_accuracy"]
+
+    def _settings(self, row):
+        settings = {"max_draft_length": self.corpus.summary_tokens} | self.recipe.config | row.config
+        has_gate = ias_hf.IASConfig.from_preset(row.preset).gate_position is not None
+        return settings if has_gate else settings | {"gate_position": None}
+
     def _train(self, row):
         set_seed(self.options.seed)
-        settings = {"max_draft_length": self.corpus.summary_tokens} | self.recipe.config | row.config
+        for stale in (self.folder / row.name).glob("predictions-*"):
+            stale.unlink()
+        settings = self._settings(row)
         tokenizer = self._tokenizer(ias_hf.IASConfig.from_preset(row.preset, **settings).vocab_size)
         settings.pop("vocab_size", None)  # a small corpus has fewer tokens than asked for
         model = ias_hf.IASForConditionalGeneration(ias_hf.IASConfig.from_preset(row.preset, tokenizer, **settings))
+        trainer, encoder = self._trainer(row, model, tokenizer)
+        checkpoints = self._checkpoints(row)
+        done = max(checkpoints, default=0)
+        trainer.batches = training_batches(self.train, encoder, self.recipe.batch_size, self.options.seed, done)
+        trainer.train(resume_from_checkpoint=checkpoints.get(done))
+        trainer.save_model(self.folder / row.name / "model")
+        return {
+            "parameters": model.num_parameters(),
+            "device": model.device.type,
+            "kept_step": trainer.state.best_global_step or self.steps,
+            "log": trainer.state.log_history,
+        }
+
+    def _trainer(self, row, model, tokenizer):
         encoder = PairEncoder(tokenizer, model.config, self.corpus.source_tokens, self.corpus.summary_tokens)
-
-        def encoded(pairs):
-            return [{"input_ids": ids.tolist(), "labels": labels.tolist()} for ids, labels in encoder.encode(pairs)]
-
         trainer = BatchTrainer(
             model,
             self._arguments(row),
-            eval_dataset=encoded(self.validation) or None,
+            eval_dataset=as_dataset(encoder, self.validation) or None,
             processing_class=tokenizer,
-            compute_metrics=accuracy,
+            compute_metrics=token_accuracy,
             preprocess_logits_for_metrics=lambda logits, labels: logits.argmax(dim=-1),
             callbacks=[Stopwatch()],
         )
-        checkpoint = self._checkpoint(row)
-        done = int(checkpoint.rpartition("-")[2]) if checkpoint else 0
-        trainer.batches = training_batches(self.train, encoder, self.recipe.batch_size, self.options.seed, done)
-        trainer.train(resume_from_checkpoint=checkpoint)
-        trainer.save_model(self.folder / row.name / "model")
-        record = {
-            "parameters": model.num_parameters(),
-            "device": model.device.type,
-            "log": [*trainer.state.log_history],
-        }
-        if self.recipe.validates:
-            record["kept_step"] = trainer.state.best_global_step
-            record |= trainer.predict(encoded(self.test)).metrics
-        return record
+        return trainer, encoder
 
     def _arguments(self, row):
         recipe, has_gpu = self.recipe, torch.cuda.is_available()
@@ -136,13 +151,12 @@ class Experiment:
         )
 
     def _rl_start(self):
-        return round(RL_START * self.steps / 4) * 4  # at the fourth checkpoint
+        return int(RL_START * self.steps / 4) * 4  # at the fourth checkpoint
 
-    def _checkpoint(self, row):
-        """Where to resume. Until its reward comes in, a self-critical row is the same run as the row without."""
-        shared = self.folder / row.name.removesuffix("-rl") / f"checkpoint-{self._rl_start()}"
-        own = get_last_checkpoint(self.folder / row.name)
-        return own or (str(shared) if row.self_critical and (shared.parent / "record.json").exists() else None)
+    def _checkpoints(self, row):
+        """Until its reward comes in, a self-critical row is the same run as the row without, and can resume from it."""
+        shared = whole_checkpoints(self.folder / row.name.removesuffix("-rl"), self._rl_start() + 1)
+        return shared | whole_checkpoints(self.folder / row.name, self.steps)
 
     def _tokenizer(self, size):
         if size not in self._tokenizers:
@@ -153,7 +167,7 @@ class Experiment:
     def _refuse_other_settings(self):
         data = digest([text for pair in self.train + self.validation for text in (pair.text, pair.summary)])
         settings = {**self.recipe._asdict(), **self.corpus._asdict(), "steps": self.steps, "data": data}
-        settings["seed"] = self.options.seed
+        settings |= {"seed": self.options.seed, "stages": [COVERAGE_START, RL_START, RL_WEIGHT]}
         file = self.folder / "settings.json"
         if not file.exists():
             save(file, [settings])
@@ -179,7 +193,11 @@ class Stopwatch(TrainerCallback):
         state.log_history[-1]["seconds"] = self.last - before
 
 
-def accuracy(results):
+def as_dataset(encoder, pairs):
+    return [{"input_ids": ids.tolist(), "labels": labels.tolist()} for ids, labels in encoder.encode(pairs)]
+
+
+def token_accuracy(results):
     """The share of a reference's tokens that the model ranks first, given those before. Padding does not count."""
     is_real = results.label_ids != IGNORED_LABEL
     return {"accuracy": float((results.predictions == results.label_ids)[is_real].mean())}

@@ -36,10 +36,9 @@ def main():
         scores = bleu(summaries[name], [pair.references for pair in test])
         return " / ".join(f"{100 * each:.1f}" for each in scores.values())
 
-    trained = {"lead": [""] * 4} | {
-        name: [f"{100 * record['test_accuracy']:.1f}", f"{record['kept_step']:,}", *costs(record)]
-        for name, record in records.items()
-    }
+    trained = {"lead": [""] * 4}
+    for row, record in zip(ROWS, records.values(), strict=True):
+        trained[row.name] = [f"{100 * experiment.accuracy(row):.1f}", f"{record['kept_step']:,}", *costs(record)]
     scores = score(summaries, test)
     print_table(
         [f"{len(test):,} reviews", *KINDS.values(), "BLEU-1 to 4", "Accuracy", "Step kept", *COSTS],

@@ -87,8 +87,33 @@ def test_summa_keeps_its_best_epoch_and_refuses_to_mix_settings(run, tmp_path):
     assert [row[0] for row in table] == ["lead", "summa", "summa-attention", "ias-small"]
     assert table[1][5:7] == [f"{100 * best['eval_accuracy']:.1f}", str(best["step"])]  # it is tested on the same pairs
     assert (tmp_path / "out" / "summa-curves.png").exists()
+    assert run("summa_reviews", "--test-files", "train.jsonl")[1][5] != table[1][5]
     with pytest.raises(SystemExit, match=r"other settings \(seed\)"):
         run("summa_reviews", "--seed", "1")
+
+
+def test_a_run_killed_while_saving_or_at_its_end_resumes_to_the_same_weights(run, tmp_path):
+    row = tmp_path / "out" / "pointer-generator"
+
+    def train():
+        with pytest.raises(SystemExit):
+            run("ias_table_2", 'gate_position="states"', "--rows", row.name)
+        (row / "record.json").unlink()
+        return weights(row)
+
+    expected = train()
+    (row / "checkpoint-4" / "trainer_state.json").unlink()
+
+    torch.testing.assert_close(train(), expected)
+    assert not any(name.startswith("gate") for name in expected)  # a baseline gets no gate from --set
+
+
+def test_a_refused_setting_leaves_the_folder_free(run, tmp_path):
+    with pytest.raises(ValueError, match="Did you mean 'dropout'"):
+        run("ias_table_2", "dropot=0.1")
+    with pytest.raises(SystemExit, match="tells the rows apart"):
+        run("ias_table_2", "num_iterations=2")
+    assert not (tmp_path / "out").exists()
 
 
 def test_additions_switches_each_off(run, tmp_path):
