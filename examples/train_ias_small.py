@@ -18,6 +18,7 @@ from transformers import AutoModel, AutoTokenizer, set_seed
 
 import ias_hf
 from ias_hf.evaluation import lead_sentences, rouge_per_pair
+from ias_hf.model.presets import ONE_PASS
 from ias_hf.model.remote_code import remove_code
 from ias_hf.model.vocabulary import fingerprint
 from ias_hf.training.checkpoints import whole_checkpoints
@@ -109,7 +110,7 @@ def new_model(pairs, one_pass):
     sample = pairs.shuffle(seed=0)[:40_000]
     # Summaries count several times over, since the shortlist should hold the words that they need.
     tokenizer = ias_hf.train_tokenizer(sample["text"] + 4 * sample["summary"])
-    passes = {"gate_position": None, "num_iterations": 1} if one_pass else {}
+    passes = ONE_PASS if one_pass else {}
     config = ias_hf.IASConfig.from_preset("ias-small", tokenizer=tokenizer, dropout=0.1, reflow_text=True, **passes)
     return ias_hf.IASForConditionalGeneration(config), tokenizer
 

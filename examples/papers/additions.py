@@ -10,13 +10,14 @@ from options import make_parser
 from recipes import NEWS, Recipe, Row
 from reports import COSTS, KINDS, costs, curve, differences, print_table, score, with_intervals
 
+from ias_hf.model.presets import ONE_PASS
+
 ADDITIONS = {"match-bonus": "use_match_bonus", "source-features": "use_source_features", "salience": "use_salience"}
 ROWS = [
     Row("all", "ias-small"),
     *(Row(f"no-{name}", "ias-small", {setting: False}) for name, setting in ADDITIONS.items()),
     Row("none", "ias-small", dict.fromkeys(ADDITIONS.values(), False)),
 ]
-ONE_PASS = {"gate_position": None, "num_iterations": 1}
 RECIPE = Recipe(epochs=1, batch_size=32, learning_rate=4e-3, decays=True, config=ONE_PASS)
 CORPUS = NEWS._replace(search=NEWS.search | {"no_repeat_ngram_size": 3})
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-_ONE_PASS = {"gate_position": None, "num_iterations": 1}
-_PLAIN = {**_ONE_PASS, "use_coverage": False, "use_pointer": False}
+ONE_PASS = {"gate_position": None, "num_iterations": 1}
+_PLAIN = {**ONE_PASS, "use_coverage": False, "use_pointer": False}
 # The Summa paper gives no sizes, so these are ours.
 _SUMMA = {
     **_PLAIN,
@@ -17,8 +17,8 @@ _SUMMA = {
 
 PRESETS: dict[str, dict[str, Any]] = {
     "ias": {},
-    "pointer-generator-coverage": _ONE_PASS,
-    "pointer-generator": {**_ONE_PASS, "use_coverage": False},
+    "pointer-generator-coverage": ONE_PASS,
+    "pointer-generator": {**ONE_PASS, "use_coverage": False},
     "seq2seq-attention": _PLAIN,
     "summa-attention": _SUMMA,
     "summa": {**_SUMMA, "use_attention": False},
