@@ -1,4 +1,4 @@
-"""fp32 matrix products through oneDNN, which torch ships but leaves to MKL: half as fast on AMD processors."""
+"""fp32 matrix products: small ones in Numba, and large ones in oneDNN, which is twice as fast as MKL on AMD."""
 
 from collections.abc import Callable
 

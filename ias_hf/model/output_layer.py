@@ -102,10 +102,9 @@ class OutputLayer(nn.Module):
         is_first = memory.first_position.gather(1, ids) == torch.arange(ids.shape[1], device=ids.device)
         is_new_and_rare = (is_first & (ids >= self.shortlist_size)).long()
         held = ids.new_zeros(len(ids), count).scatter_add_(1, (ids - self.shortlist_size) % count, is_new_and_rare)
-        # A cluster's next member after that many would lie beyond the vocabulary.
-        return self.shortlist_size + torch.arange(count, device=ids.device) + held * count >= len(
-            self.vocabulary.weight
-        )
+        # A cluster is used up if its next member, after that many, would lie beyond the vocabulary.
+        next_member = self.shortlist_size + torch.arange(count, device=ids.device) + held * count
+        return next_member >= len(self.vocabulary.weight)
 
     def open_clusters(
         self, features: Tensor, memory: Memory, sources: Tensor, clusters: Tensor
@@ -132,13 +131,10 @@ class OutputLayer(nn.Module):
         logits, count = _at_least_fp32(self.vocabulary(features)), self.clusters.out_features
         in_source = memory.ids[:, None].expand(-1, logits.shape[1], -1)
         rare = logits.scatter(2, in_source, _LEFT_OUT)[..., self.shortlist_size :]
-        by_cluster = F.pad(rare, (0, -rare.shape[-1] % count), value=_LEFT_OUT).unflatten(
-            -1, (-1, count)
-        )  # [B, N, M, C]
-        rare = (by_cluster.log_softmax(dim=-2) + head[..., None, self.shortlist_size :]).flatten(-2)[
-            ..., : rare.shape[-1]
-        ]
-        return torch.cat([head[..., : self.shortlist_size], rare], dim=-1)
+        padded = F.pad(rare, (0, -rare.shape[-1] % count), value=_LEFT_OUT)
+        shares = padded.unflatten(-1, (-1, count)).log_softmax(dim=-2)  # [B, N, M, C]
+        rare_log_probs = (shares + head[..., None, self.shortlist_size :]).flatten(-2)
+        return torch.cat([head[..., : self.shortlist_size], rare_log_probs[..., : rare.shape[-1]]], dim=-1)
 
     def _clustered_label_log_probs(
         self, features: Tensor, memory: Memory, sources: Tensor, targets: Tensor, in_source: Tensor

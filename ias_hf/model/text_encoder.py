@@ -61,8 +61,7 @@ class TextEncoder:
         openings = [text if end < 0 else text[:end] for text, end in zip(texts, ends, strict=True)]
         encodings = encode_batch(openings, add_special_tokens=False)
         too_short = [at for at, end in enumerate(ends) if end >= 0 and len(encodings[at]) < count]
-        for at, whole in zip(
-            too_short, encode_batch([texts[at] for at in too_short], add_special_tokens=False), strict=True
-        ):
+        wholes = encode_batch([texts[at] for at in too_short], add_special_tokens=False)
+        for at, whole in zip(too_short, wholes, strict=True):
             encodings[at] = whole
         return encodings
