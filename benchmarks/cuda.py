@@ -36,7 +36,7 @@ def main():
     print_header("System", "One article, ms", "Batch of 256, articles/s")
     report("ias-small, one pass", ias, num_iterations=1)
     report("ias-small, two passes", ias)
-    with mock.patch("ias_hf.model.search.can_replay", return_value=False):
+    with mock.patch("ias_hf.generation.search.can_replay", return_value=False):
         report("ias-small, one pass, without CUDA graphs", ias, num_iterations=1)
     report("t5-small's architecture, bf16", t5)
 

@@ -10,7 +10,7 @@ from measuring import SOURCE_TOKENS
 from transformers import DataCollatorForSeq2Seq, PrinterCallback, TrainerCallback
 
 import ias_hf
-from ias_hf.fitting.trainer import has_fast_bf16
+from ias_hf.training.fit.staged_trainer import has_fast_bf16
 
 BATCH_SIZE, SUMMARY_TOKENS, WARM_UP_STEPS = 32, 100, 2
 HAS_BF16 = has_fast_bf16(torch.device("cpu"))

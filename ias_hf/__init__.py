@@ -4,14 +4,14 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from .model.configuration_ias import IASConfig
-from .model.modeling_ias import IASForConditionalGeneration
-from .model.pipeline import SummarizationPipeline
+from .modeling_ias import IASForConditionalGeneration
+from .pipeline.summarization import SummarizationPipeline
 from .registration import DEFAULT_MODEL, register
 
 if TYPE_CHECKING:
     from .evaluation import rouge
-    from .fitting import fit
     from .training.arguments import IASTrainingArguments
+    from .training.fit import fit
     from .training.tokenizer import train_tokenizer
     from .training.trainer import IASTrainer
 
@@ -31,7 +31,7 @@ __all__ = [
 _LAZY_NAMES = {
     "IASTrainer": ".training.trainer",
     "IASTrainingArguments": ".training.arguments",
-    "fit": ".fitting",
+    "fit": ".training.fit",
     "rouge": ".evaluation",
     "train_tokenizer": ".training.tokenizer",
 }

@@ -7,8 +7,8 @@ from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, pipelines
 
 from . import kernels
 from .model.configuration_ias import IASConfig
-from .model.modeling_ias import IASForConditionalGeneration
-from .model.pipeline import SummarizationPipeline
+from .modeling_ias import IASForConditionalGeneration
+from .pipeline.summarization import SummarizationPipeline
 
 DEFAULT_MODEL = str(Path(__file__).parent / "checkpoints" / "ias-small")
 _TASK = "summarization"

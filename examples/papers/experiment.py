@@ -12,10 +12,10 @@ from transformers import AutoModel, AutoTokenizer, TrainerCallback, pipeline, se
 
 import ias_hf
 from ias_hf.data import atomic_output
-from ias_hf.fitting.batches import PairEncoder, training_batches
-from ias_hf.fitting.trainer import has_fast_bf16
 from ias_hf.model.output_layer import IGNORED_LABEL
 from ias_hf.training.checkpoints import whole_checkpoints
+from ias_hf.training.fit.batches import PairEncoder, training_batches
+from ias_hf.training.fit.staged_trainer import has_fast_bf16
 
 TOKENIZER_PAIRS = 20_000
 ROW_SETTINGS = {"use_attention", "use_pointer", "use_coverage", "num_iterations"}

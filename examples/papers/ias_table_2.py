@@ -15,7 +15,7 @@ from sumy.summarizers.text_rank import TextRankSummarizer
 from sumy.utils import get_stop_words
 
 from ias_hf.evaluation import lead_sentences
-from ias_hf.model.sentences import split_sentences
+from ias_hf.text.sentences import split_sentences
 
 # A plain model, the same with IAS, and that with RL.
 FAMILIES = [

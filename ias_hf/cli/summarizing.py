@@ -12,7 +12,7 @@ from transformers import pipeline
 
 from .. import kernels
 from ..data.errors import InputError, reading
-from ..model.pipeline import SummarizationPipeline
+from ..pipeline.summarization import SummarizationPipeline
 from ..registration import DEFAULT_MODEL, model_source
 from .options import positive_integer
 

@@ -6,9 +6,9 @@ import sys
 from functools import partial
 
 from ..data import open_table
-from ..fitting import FitOptions, fit
-from ..fitting.options import DEFAULT_MINUTES, DEFAULT_PRESET
 from ..model.presets import PRESETS
+from ..training.fit import FitOptions, fit
+from ..training.fit.options import DEFAULT_MINUTES, DEFAULT_PRESET
 from .options import add_dataset_options, add_table_options, hub_table, positive_integer, table_options
 
 

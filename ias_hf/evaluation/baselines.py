@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..model.sentences import split_sentences
+from ..text.sentences import split_sentences
 from .inputs import as_texts, require_positive_integer, require_some
 from .words import first_words, mean_word_count
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from statistics import fmean
 from typing import Any
 
-from ..model.sentences import split_sentences
+from ..text.sentences import split_sentences
 from .baselines import lead_of_matching_length, lead_sentences
 from .bleu_scores import bleu
 from .bootstrap import bootstrap_interval, paired_bootstrap

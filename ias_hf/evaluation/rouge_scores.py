@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model.sentences import split_sentences
+from ..text.sentences import split_sentences
 from .inputs import References, as_pairs, require_some
 from .subsequences import WordPositions, lcs_length, lcs_positions, word_positions
 from .words import split_words

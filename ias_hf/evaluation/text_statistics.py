@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from statistics import fmean
 
-from ..model.sentences import ends_with_stop, split_sentences
+from ..text.sentences import ends_with_stop, split_sentences
 from .inputs import as_texts, require_same_length, require_some
 from .words import cased_words, mean_word_count, ngrams, split_words
 

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..model.pipeline import SummarizationPipeline, Trace
+from ..pipeline.summarization import SummarizationPipeline, Trace
 from .page import render_page
 from .words import SourceWord, SummaryWord, align, decode_with_offsets, split_words, word_membership
 

@@ -9,7 +9,7 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from ..model.mending import HALF_CHARACTER, UNSPACED
+from ..text.word_repair import HALF_CHARACTER, UNSPACED
 
 _WORD = re.compile(rf"([{UNSPACED}]|[^\s{UNSPACED}]+)(\s*)")
 

@@ -1,11 +1,11 @@
-"""The search's work on one step's slots. `ias_hf.model.next_token` defines each operation."""
+"""The search's work on one step's slots. `ias_hf.generation.next_token` defines each operation."""
 
 import numpy as np
 import torch
 from numpy import float32
 from torch import Tensor
 
-from ..model.next_token import LEAST_PROBABILITY
+from ..generation.next_token import LEAST_PROBABILITY
 from .compiler import Array, arrays, kernel
 from .functions import largest, softmax
 

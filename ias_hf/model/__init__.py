@@ -1,4 +1,4 @@
-"""The model and all that travels with a checkpoint: flat, and importing only torch and transformers.
+"""The network alone: its configuration, layers and outputs. `ias_hf.modeling_ias` puts them together.
 
 Equation numbers are those of the IAS paper (Li et al.). Shapes use one legend:
 

@@ -1,4 +1,9 @@
-"""Copy this folder's code into a checkpoint, so that `trust_remote_code=True` loads it without `ias_hf`."""
+"""Copy the model's code into a checkpoint, so that `trust_remote_code=True` loads it without `ias_hf`.
+
+Remote code must be one flat folder, so `model/encoder.py` is saved as `model_encoder_ias.py` and the imports are
+rewritten to match. Code that travels imports names from modules (`from ..model.encoder import Encoder`), never from
+a package, and needs no library beyond those of torch and transformers.
+"""
 
 import json
 import re
@@ -6,15 +11,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from transformers.dynamic_module_utils import get_relative_import_files
-
 MODEL_CLASS = "IASForConditionalGeneration"
 IS_REMOTE = __name__.startswith("transformers_modules.")
 
 # Every copy's name ends so, which keeps it from overwriting a `pipeline.py` of the user's in the same folder.
 _SUFFIX = "_ias"
 _ENTRY = "auto" + _SUFFIX
-_SIBLING_IMPORT = re.compile(r"^(\s*from \.)(\w+)(?= import)", re.MULTILINE)
+_RELATIVE_IMPORT = re.compile(r"^(?P<start> *from )(?P<dots>\.+)(?P<module>[\w.]+)(?= import)", re.MULTILINE)
 
 CODE_SETTINGS: dict[str, Any] = {
     "auto_map": {
@@ -36,25 +39,38 @@ def travels_with_code(architectures: Sequence[str] | None) -> bool:
 def write_code(folder: str | Path) -> None:
     """Put the modules that `CODE_SETTINGS` names, and all that they import, into `folder`."""
     Path(folder).mkdir(parents=True, exist_ok=True)
-    for module in _modules():
-        code = _SIBLING_IMPORT.sub(lambda found: found[1] + _copy_name(found[2]), module.read_text(encoding="utf-8"))
-        Path(folder, f"{_copy_name(module.stem)}.py").write_text(code, encoding="utf-8")
+    here = Path(__file__)
+    entry = here.with_name(f"{_ENTRY}.py") if IS_REMOTE else here.parents[1] / "auto.py"
+    for name, code in _flattened(entry).items():
+        Path(folder, f"{name}.py").write_text(code, encoding="utf-8")
 
 
 def remove_code(folder: str | Path) -> None:
     """Leave a saved checkpoint as data alone, which then needs `ias_hf` to load."""
-    for module in _modules():
-        Path(folder, f"{_copy_name(module.stem)}.py").unlink(missing_ok=True)
+    entry = Path(folder, f"{_ENTRY}.py")
+    for name in _flattened(entry) if entry.exists() else ():
+        Path(folder, f"{name}.py").unlink()
     config_file = Path(folder, "config.json")
     settings = json.loads(config_file.read_text(encoding="utf-8"))
     kept = {name: value for name, value in settings.items() if name not in CODE_SETTINGS}
     config_file.write_text(json.dumps(kept, indent=2) + "\n", encoding="utf-8")
 
 
-def _modules() -> set[Path]:
-    entry = Path(__file__).with_name(f"{_ENTRY}.py" if IS_REMOTE else "auto.py")
-    return {entry, *map(Path, get_relative_import_files(entry))}
+def _flattened(entry: Path) -> dict[str, str]:
+    """The code of `entry` and of all that it imports relatively, by each module's name in a flat folder."""
+    copies: dict[str, str] = {}
 
+    def copy(module: Path) -> str:
+        name = "_".join(module.relative_to(entry.parent).with_suffix("").parts).removesuffix(_SUFFIX) + _SUFFIX
 
-def _copy_name(module: str) -> str:
-    return module.removesuffix(_SUFFIX) + _SUFFIX
+        def flat_import(found: re.Match[str]) -> str:
+            imported = module.parents[len(found["dots"]) - 1] / f"{found['module'].replace('.', '/')}.py"
+            return f"{found['start']}.{copy(imported)}"
+
+        if name not in copies:
+            copies[name] = ""  # so that an import cycle ends
+            copies[name] = _RELATIVE_IMPORT.sub(flat_import, module.read_text(encoding="utf-8"))
+        return name
+
+    copy(entry)
+    return copies

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from ..evaluation import rouge_per_pair
-from ..model.modeling_ias import IASForConditionalGeneration
+from ..generation.search import Sampling, Written, write
 from ..model.output_layer import IGNORED_LABEL
-from ..model.search import Sampling, Written, write
+from ..modeling_ias import IASForConditionalGeneration
 
 RewardFunction = Callable[[list[str], list[str]], Sequence[float]]
 """Takes summaries and their references, and gives each summary a number: the higher, the better."""

@@ -20,7 +20,7 @@ from transformers.utils import logging
 from ias_hf import DEFAULT_MODEL
 from ias_hf.cli import main, summarizing
 from ias_hf.data import streams
-from ias_hf.model.pipeline import SummarizationPipeline
+from ias_hf.pipeline.summarization import SummarizationPipeline
 
 ARTICLE = Path(__file__).parents[2] / "examples" / "article.txt"
 PAIRS = meetings(7, seed=5)

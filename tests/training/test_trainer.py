@@ -7,7 +7,7 @@ from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainer, Seq2SeqTraining
 
 from ias_hf import IASTrainer
 from ias_hf.evaluation import rouge_metrics
-from ias_hf.model.next_token import NextToken
+from ias_hf.generation.next_token import NextToken
 
 PAIRS = meetings(64)
 TOKENIZER = tokenizer_for(PAIRS)

@@ -1,0 +1,1 @@
+"""The `summarization` pipeline: batching, tokenizing, long texts and finishing."""

@@ -1,0 +1,1 @@
+"""Plain-text handling that needs no model and no torch."""
