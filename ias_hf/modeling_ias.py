@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from .generation.mixin import DEFAULT_MAX_LENGTH, IASGenerationMixin
-from .generation.search import Rules, Writer, Written, write, write_drafts
+from .generation.search import DecoderModules, Hypotheses, SearchConfig, decode, decode_drafts
 from .model.attention import coverage_penalty, salience_penalty
 from .model.configuration_ias import IASConfig
 from .model.decoder import Decoder, DecoderState, Decoding, Steps
@@ -26,7 +26,7 @@ class DraftPass(NamedTuple):
     """A pass before the last: what it read, and the draft that it wrote."""
 
     memory: Memory
-    draft: Written
+    draft: Hypotheses
 
 
 class IASForConditionalGeneration(IASPreTrainedModel, IASGenerationMixin):
@@ -68,7 +68,7 @@ class IASForConditionalGeneration(IASPreTrainedModel, IASGenerationMixin):
         cache: DecoderCache | None = None,
         num_iterations: int | None = None,
         coverage_loss_weight: float | None = None,
-        drafts: Sequence[Written] | None = None,
+        drafts: Sequence[Hypotheses] | None = None,
         samples: Tensor | None = None,
         num_items_in_batch: Tensor | int | None = None,
         use_cache: bool = False,
@@ -83,7 +83,7 @@ class IASForConditionalGeneration(IASPreTrainedModel, IASGenerationMixin):
         Args:
             labels: [B, T], -100 at padding. They reach the last pass only.
             num_iterations, coverage_loss_weight: Default to the config's.
-            drafts: The earlier passes' drafts from `read`, to use instead of writing them again.
+            drafts: The earlier passes' drafts from `encode`, to use instead of writing them again.
             samples: [B * n, T'], n more summaries of each source, for self-critical training. They add no loss;
                 their log-probabilities come back as `sampled_log_probs`.
             num_items_in_batch: The number of label tokens to divide by, when gradients accumulate over batches.
@@ -97,8 +97,10 @@ class IASForConditionalGeneration(IASPreTrainedModel, IASGenerationMixin):
         if labels is None and decoder_attention_mask is not None and not decoder_attention_mask[:, 0].all():
             raise ValueError("decoder_input_ids must be padded on the right.")
         waits = left_padding(labels, decoder_input_ids, self.config) if cache is None else None
-        memory = encoder_outputs or self.read(input_ids, attention_mask, num_iterations, drafts)[0]
-        state, steps = self.follow(memory, rolled(decoder_input_ids, waits), cache.state if cache is not None else None)
+        memory = encoder_outputs or self.encode(input_ids, attention_mask, num_iterations, drafts)[0]
+        state, steps = self.teacher_force(
+            memory, rolled(decoder_input_ids, waits), cache.state if cache is not None else None
+        )
         prediction = self.output(steps)
 
         fields: dict[str, Any] = {}
@@ -122,12 +124,12 @@ class IASForConditionalGeneration(IASPreTrainedModel, IASGenerationMixin):
         output = IASOutput(**fields)
         return output if self._wants("return_dict", return_dict) else output.to_tuple()
 
-    def read(
+    def encode(
         self,
         input_ids: Tensor | None,
         attention_mask: Tensor | None = None,
         num_iterations: int | None = None,
-        drafts: Sequence[Written] | None = None,
+        drafts: Sequence[Hypotheses] | None = None,
         for_beams: bool = False,
     ) -> tuple[Memory, list[DraftPass]]:
         """Algorithm 1 up to the last pass's reading: its memory, and the K - 1 passes before it.
@@ -151,7 +153,7 @@ class IASForConditionalGeneration(IASPreTrainedModel, IASGenerationMixin):
 
         comprehension = embedded.new_zeros(len(embedded), gated_size(config))  # C_0
         passes: list[DraftPass] = []
-        rules, sampled = self.rules(config.max_draft_length), None
+        search, sampled = self.search_config(config.max_draft_length), None
         while True:
             if config.gate_position == "embeddings":
                 states, start_state = self._checkpointed(self.encoder, self.gate(embedded, comprehension), source.mask)
@@ -161,29 +163,31 @@ class IASForConditionalGeneration(IASPreTrainedModel, IASGenerationMixin):
             if len(passes) == num_iterations - 1:
                 return Memory(**memory, sampled_drafts=sampled), passes
             if for_beams and config.num_sampled_drafts and len(passes) == num_iterations - 2:
-                draft, sampled = write_drafts(self.writer, memory, rules, config.num_sampled_drafts)
+                draft, sampled = decode_drafts(self.decoder_modules, memory, search, config.num_sampled_drafts)
             else:
-                draft = drafts[len(passes)] if drafts else write(self.writer, memory, rules)
+                draft = drafts[len(passes)] if drafts else decode(self.decoder_modules, memory, search)
             passes.append(DraftPass(memory, draft))
             document = masked_mean(memory.last_hidden_state, source.mask)  # A_k
             comprehension = self.iterative_unit(document, draft.mean_state, comprehension)  # Eq. 16
 
-    def follow(self, memory: Memory, tokens: Tensor, state: DecoderState | None = None) -> tuple[DecoderState, Steps]:
+    def teacher_force(
+        self, memory: Memory, tokens: Tensor, state: DecoderState | None = None
+    ) -> tuple[DecoderState, Steps]:
         """Teacher-force [B * G, T] tokens, G rows for each source."""
         tokens = tokens.reshape(len(memory.ids), -1, tokens.shape[1])
         decoding = Decoding(self.decoder, memory)
-        embedded = self.dropout(self.writer.embeddings(tokens))
-        return decoding.follow(state or decoding.first_state(tokens.shape[1]), tokens, embedded)
+        embedded = self.dropout(self.decoder_modules.embeddings(tokens))
+        return decoding.teacher_force(state or decoding.first_state(tokens.shape[1]), tokens, embedded)
 
     @property
-    def writer(self) -> Writer:
+    def decoder_modules(self) -> DecoderModules:
         embeddings = self.embeddings if self.config.share_embeddings else self.summary_embeddings
-        return Writer(embeddings, self.decoder, self.output)
+        return DecoderModules(embeddings, self.decoder, self.output)
 
-    def rules(self, max_new_tokens: int) -> Rules:
+    def search_config(self, max_new_tokens: int) -> SearchConfig:
         """The rules of drafts and self-critical samples: the model's own distribution, up to a length."""
         config = self.config
-        return Rules(
+        return SearchConfig(
             start_token=config.decoder_start_token_id,
             end_token=config.eos_token_id,
             pad_token=config.pad_token_id,
@@ -208,7 +212,7 @@ class IASForConditionalGeneration(IASPreTrainedModel, IASGenerationMixin):
         return Memory(last_hidden_state=states, start_state=start_state.to(dtype), **source._asdict(), **for_attention)
 
     def _score(self, memory: Memory, labels: Tensor) -> Tensor:
-        _, steps = self.follow(memory, self.prepare_decoder_input_ids_from_labels(labels))
+        _, steps = self.teacher_force(memory, self.prepare_decoder_input_ids_from_labels(labels))
         by_source = labels.reshape(len(memory.ids), -1)
         return self.output.label_log_probs(self.output(steps), memory, by_source).view(labels.shape)
 

@@ -16,7 +16,7 @@ BATCH = batch_of(random_rows([9, 4]), random_rows([3, 5], seed=1))
 @pytest.mark.parametrize("tied", [True, False])
 @pytest.mark.parametrize("auto_class", [AutoModel, AutoModelForSeq2SeqLM])
 @pytest.mark.parametrize("preset", ALL_PRESETS)
-def test_pitfall_28_a_saved_model_reloads_whole(preset, auto_class, tied, tmp_path):
+def test_a_saved_model_reloads_whole(preset, auto_class, tied, tmp_path):
     model = tiny_model(preset, tie_word_embeddings=tied)
     model.save_pretrained(tmp_path)
 
@@ -26,11 +26,11 @@ def test_pitfall_28_a_saved_model_reloads_whole(preset, auto_class, tied, tmp_pa
     assert isinstance(AutoConfig.from_pretrained(tmp_path), ias_hf.IASConfig)
     assert not any(report.values())
     torch.testing.assert_close(loaded.state_dict(), model.state_dict(), atol=0, rtol=0)
-    assert (loaded.output.vocabulary.weight is loaded.writer.embeddings.weight) == tied
+    assert (loaded.output.vocabulary.weight is loaded.decoder_modules.embeddings.weight) == tied
     torch.testing.assert_close(loaded(**BATCH).logits, model(**BATCH).logits)
 
 
-def test_pitfall_25_nothing_stops_at_twenty_tokens(tmp_path, monkeypatch):
+def test_nothing_stops_at_twenty_tokens(tmp_path, monkeypatch):
     tiny_model("summa").save_pretrained(tmp_path)
     model, predict, steps = AutoModel.from_pretrained(tmp_path), OutputLayer.forward, []
 
@@ -48,7 +48,7 @@ def test_pitfall_25_nothing_stops_at_twenty_tokens(tmp_path, monkeypatch):
     assert model.generate(**BATCH)[0].tolist().index(END) == 50  # the trainer wrote no shorter default in
 
 
-def test_pitfall_23_the_default_pipeline_works_without_loading_training_libraries():
+def test_the_default_pipeline_works_without_loading_training_libraries():
     script = """
 import sys, ias_hf, transformers
 [result] = transformers.pipeline("summarization")("The council opened a new bridge over the river on Monday.")

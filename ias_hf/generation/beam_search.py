@@ -9,7 +9,7 @@ from torch.nn.utils.rnn import pad_sequence
 from ..model.decoder import full_precision, select_rows
 from ..model.memory import Memory
 from .next_token import Continuations
-from .search import Rules, Stepper, Writer
+from .search import DecoderModules, SearchConfig, Stepper
 
 # Dropping finished sources copies the memory, so it waits until this share of the batch is done.
 _DROP_SHARE = 0.3
@@ -49,32 +49,34 @@ class _Finished:
 
 
 @torch.no_grad()
-def beam_search(writer: Writer, memory: Memory, rules: Rules, beams: Beams) -> tuple[Tensor, Tensor]:
+def beam_search(modules: DecoderModules, memory: Memory, search: SearchConfig, beams: Beams) -> tuple[Tensor, Tensor]:
     """Each source's beams, best first, as [B * num_beams, 1 + T], and the mean log-probability of their tokens."""
-    results = [_Finished(beams, rules.max_new_tokens) for _ in memory.ids]
+    results = [_Finished(beams, search.max_new_tokens) for _ in memory.ids]
     with full_precision(memory.ids):
-        _search(writer, memory, rules, beams.num_beams, results)
+        _search(modules, memory, search, beams.num_beams, results)
     _, log_probs, summaries = zip(*(summary for result in results for summary in result.best), strict=True)
-    padded = pad_sequence([torch.tensor(each) for each in summaries], batch_first=True, padding_value=rules.pad_token)
+    padded = pad_sequence([torch.tensor(each) for each in summaries], batch_first=True, padding_value=search.pad_token)
     return padded.to(memory.ids.device), torch.tensor(log_probs, device=memory.ids.device)
 
 
-def _search(writer: Writer, memory: Memory, rules: Rules, width: int, results: list[_Finished]) -> None:
+def _search(
+    modules: DecoderModules, memory: Memory, search: SearchConfig, width: int, results: list[_Finished]
+) -> None:
     unsettled = dict(enumerate(results))  # by position in the current batch
-    stepper = Stepper(writer, memory, rules)
+    stepper = Stepper(modules, memory, search)
     # All beams are alike until the first token, so the search starts with one.
     state, sequences = stepper.start(1)
     scores = torch.zeros(len(results), 1, dtype=torch.float32, device=sequences.device)
 
-    for length in range(1, rules.max_new_tokens + 1):
+    for length in range(1, search.max_new_tokens + 1):
         state, next_token = stepper.step(state, sequences)
         best = next_token.best(width, scores)
-        if _finish_beams(unsettled, sequences, best, rules.end_token):
-            next_token.probs[..., rules.end_token] = 0
+        if _finish_beams(unsettled, sequences, best, search.end_token):
+            next_token.probs[..., search.end_token] = 0
             best = next_token.best(width, scores)
         scores, rows, tokens = best
         sequences = torch.cat([select_rows(sequences, rows), tokens.unsqueeze(2)], dim=-1)
-        if length == rules.max_new_tokens:
+        if length == search.max_new_tokens:
             break
         running = scores.tolist()
         unsettled = {at: result for at, result in unsettled.items() if not result.is_settled(running[at][0], length)}
@@ -83,7 +85,7 @@ def _search(writer: Writer, memory: Memory, rules: Rules, width: int, results: l
         if len(unsettled) <= (1 - _DROP_SHARE) * len(rows):
             kept = rows.new_tensor(list(unsettled))
             rows, sequences, scores, memory = rows[kept], sequences[kept], scores[kept], memory.select(kept)
-            unsettled, stepper = dict(enumerate(unsettled.values())), Stepper(writer, memory, rules)
+            unsettled, stepper = dict(enumerate(unsettled.values())), Stepper(modules, memory, search)
         state = state.select(rows)
 
     for at, result in unsettled.items():

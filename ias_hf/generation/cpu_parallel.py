@@ -19,7 +19,7 @@ _MOST_WORKERS = 4
 _CHANGING_THREADS = threading.Lock()
 
 
-def share_among_cores(
+def run_on_cores(
     summarize: Callable[[Tensor, Tensor | None], Tensor], input_ids: Tensor, mask: Tensor | None, pad_token: int
 ) -> Tensor:
     """`summarize(input_ids, mask)`, which must treat each source by itself and draw no random numbers."""

@@ -19,9 +19,9 @@ from ..model.memory import Memory
 from ..model.output_layer import IGNORED_LABEL
 from ..model.outputs import DecoderCache, Draft, IASGenerateOutput
 from .beam_search import Beams, beam_search
-from .cpu_parallel import share_among_cores
+from .cpu_parallel import run_on_cores
 from .mbr import after_end, choose_beams
-from .search import Rules, Sampling, write
+from .search import Sampling, SearchConfig, decode
 
 DEFAULT_MAX_LENGTH = 256
 
@@ -65,13 +65,13 @@ class IASGenerationMixin(GenerationMixin):
         if is_fast and memory is None and input_ids is not None and not (output_drafts or config.do_sample):
 
             def summarize(ids: Tensor, mask: Tensor | None) -> Tensor:
-                return self._fast_search(self.read(ids, mask, num_iterations, for_beams=for_beams)[0], config)
+                return self._fast_search(self.encode(ids, mask, num_iterations, for_beams=for_beams)[0], config)
 
-            return share_among_cores(summarize, input_ids, attention_mask, config.pad_token_id)
+            return run_on_cores(summarize, input_ids, attention_mask, config.pad_token_id)
 
         earlier_passes = []
         if memory is None:
-            memory, earlier_passes = self.read(input_ids, attention_mask, num_iterations, for_beams=for_beams)
+            memory, earlier_passes = self.encode(input_ids, attention_mask, num_iterations, for_beams=for_beams)
         elif num_iterations is not None:
             raise ValueError("encoder_outputs already holds the last pass's reading, so num_iterations cannot apply.")
 
@@ -107,7 +107,7 @@ class IASGenerationMixin(GenerationMixin):
         max_new_tokens = config.max_new_tokens or config.max_length - 1
         if max_new_tokens < 1 or config.num_beams < 1:
             raise ValueError(f"max_length={config.max_length} with num_beams={config.num_beams} can write nothing.")
-        rules = Rules(
+        search = SearchConfig(
             start_token=config.decoder_start_token_id,
             end_token=config.eos_token_id,
             pad_token=config.pad_token_id,
@@ -117,9 +117,11 @@ class IASGenerationMixin(GenerationMixin):
             no_repeat_ngram_size=config.no_repeat_ngram_size or 0,
         )
         if config.num_beams == 1:
-            return write(self.writer, memory, rules, _sampling(config) if config.do_sample else None).sequences
+            return decode(
+                self.decoder_modules, memory, search, _sampling(config) if config.do_sample else None
+            ).sequences
         beams = Beams(config.num_beams, config.length_penalty, config.early_stopping)
-        return self._chosen(*beam_search(self.writer, memory, rules, beams), memory.sampled_drafts, config)[0]
+        return self._chosen(*beam_search(self.decoder_modules, memory, search, beams), memory.sampled_drafts, config)[0]
 
     def _beam_search(self, *args: Any, generation_config: GenerationConfig, **kwargs: Any) -> Any:
         """The stock beam search, with the same last choice among its beams as ours."""
@@ -153,7 +155,7 @@ class IASGenerationMixin(GenerationMixin):
 
     def _describe(self, memory: Memory, sequences: Tensor, end_tokens: list[int]) -> Draft:
         """Retrace a pass, which spares the search from keeping every beam's attention."""
-        _, steps = self.follow(memory, sequences[:, :-1])
+        _, steps = self.teacher_force(memory, sequences[:, :-1])
         if steps.attention is None:
             return Draft(sequences, None, None)
         ended = after_end(sequences, end_tokens)

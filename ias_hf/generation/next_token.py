@@ -103,7 +103,7 @@ class NextToken:
         )
         return some
 
-    def race(self) -> Tensor:
+    def gumbel_max_sample(self) -> Tensor:
         """Sample [B, G] with fixed draws: the slot with the highest probability over an exponential variate wins.
 
         A slot's variate depends on the step and the row alone, so neither the batch nor its padding matters.
@@ -120,7 +120,7 @@ class NextToken:
             ) % _LEAST_DRAWS
             return (shares * draws[1, at]).argmax(dim=1)
 
-        return self._tokens_in(fastest_slots(self.probs, speeds), within_cluster)
+        return self._tokens_in(gumbel_argmax(self.probs, speeds), within_cluster)
 
     def sample(self, warpers: Sequence[LogitsProcessor] = ()) -> Tensor:
         """Draw a token for each row, [B, G]. Warpers and n-gram bans need slots for the whole vocabulary."""
@@ -196,7 +196,7 @@ def best_slots(probs: Tensor, row_scores: Tensor, slot_tokens: Tensor, count: in
 
 
 @has_kernel
-def fastest_slots(probs: Tensor, speeds: Tensor) -> Tensor:
+def gumbel_argmax(probs: Tensor, speeds: Tensor) -> Tensor:
     """The slot [B, G] with the largest product of probability and [G, slots] speed."""
     return (probs * speeds).argmax(dim=-1)
 

@@ -16,7 +16,7 @@ from .cuda_graphs import Replay, can_replay
 from .next_token import NextToken, Slots
 
 
-class Writer(NamedTuple):
+class DecoderModules(NamedTuple):
     """The modules that turn a memory into tokens."""
 
     embeddings: nn.Module
@@ -25,7 +25,7 @@ class Writer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rules:
+class SearchConfig:
     """What a summary may hold. The end token and the suppressed ones are on the shortlist, if there is one."""
 
     start_token: int
@@ -40,19 +40,21 @@ class Rules:
 class Stepper:
     """Scores the next token of every row under the rules."""
 
-    def __init__(self, writer: Writer, memory: Memory, rules: Rules, whole_vocabulary: bool = False) -> None:
-        self._writer = writer
-        self.rules = rules
-        self._decoding = Decoding(writer.decoder, memory)
-        self._slots = Slots(writer.output, memory, whole_vocabulary)
+    def __init__(
+        self, modules: DecoderModules, memory: Memory, search: SearchConfig, whole_vocabulary: bool = False
+    ) -> None:
+        self._modules = modules
+        self.search = search
+        self._decoding = Decoding(modules.decoder, memory)
+        self._slots = Slots(modules.output, memory, whole_vocabulary)
         self._replay: Callable[..., Any] | None = Replay() if can_replay(memory.ids) else None
-        self._suppressed = memory.ids.new_tensor(rules.suppressed_tokens)
-        self._suppressed_while_short = memory.ids.new_tensor((*rules.suppressed_tokens, rules.end_token))
+        self._suppressed = memory.ids.new_tensor(search.suppressed_tokens)
+        self._suppressed_while_short = memory.ids.new_tensor((*search.suppressed_tokens, search.end_token))
 
     def start(self, rows_per_source: int) -> tuple[DecoderState, Tensor]:
         """The first state, and [B, G, 1] sequences that hold the start token."""
         state = self._decoding.first_state(rows_per_source)
-        return state, torch.full_like(state.last_token, self.rules.start_token)
+        return state, torch.full_like(state.last_token, self.search.start_token)
 
     def step(self, state: DecoderState, sequences: Tensor) -> tuple[DecoderState, NextToken]:
         """Continue [B, G, length] sequences."""
@@ -60,19 +62,19 @@ class Stepper:
         features, probs, *fields = self._replay(self._advance, *inputs) if self._replay else self._advance(*inputs)
         if sequences.shape[-1] == 1 and probs.isnan().any():
             raise ValueError("The model's probabilities are NaN: its weights are damaged, or its training diverged.")
-        is_short = sequences.shape[-1] <= self.rules.min_new_tokens
+        is_short = sequences.shape[-1] <= self.search.min_new_tokens
         probs.index_fill_(2, self._suppressed_while_short if is_short else self._suppressed, 0)
-        next_token = NextToken(self._slots, features, probs, sequences, self.rules.no_repeat_ngram_size)
+        next_token = NextToken(self._slots, features, probs, sequences, self.search.no_repeat_ngram_size)
         return DecoderState._make(fields), next_token
 
     def _advance(self, tokens: Tensor, *fields: Any) -> Any:
-        embedded = self._writer.embeddings(tokens.squeeze(2))
+        embedded = self._modules.embeddings(tokens.squeeze(2))
         state, steps = self._decoding.step(DecoderState._make(fields), tokens, embedded)
-        prediction = self._writer.output(steps)
+        prediction = self._modules.output(steps)
         return prediction.features, self._slots.probs(prediction), *state
 
 
-class Written(NamedTuple):
+class Hypotheses(NamedTuple):
     """One summary for each of R rows."""
 
     sequences: Tensor  # [R, 1 + T], the start token first and padding after the end token
@@ -89,45 +91,51 @@ class Sampling:
 
 
 @torch.no_grad()
-def write(writer: Writer, memory: Memory, rules: Rules, sampling: Sampling | None = None) -> Written:
+def decode(
+    modules: DecoderModules, memory: Memory, search: SearchConfig, sampling: Sampling | None = None
+) -> Hypotheses:
     """Write token by token: greedily, or by `sampling`."""
     if sampling is None:
-        return _write(Stepper(writer, memory, rules), 1, NextToken.likeliest)
+        return _decode(Stepper(modules, memory, search), 1, NextToken.likeliest)
     # Reshaping or renormalizing a distribution takes every token's probability.
-    stepper = Stepper(writer, memory, rules, whole_vocabulary=bool(sampling.warpers or rules.no_repeat_ngram_size))
-    return _write(stepper, sampling.count, lambda next_token: next_token.sample(sampling.warpers))
+    stepper = Stepper(modules, memory, search, whole_vocabulary=bool(sampling.warpers or search.no_repeat_ngram_size))
+    return _decode(stepper, sampling.count, lambda next_token: next_token.sample(sampling.warpers))
 
 
 @torch.no_grad()
-def write_drafts(writer: Writer, memory: Memory, rules: Rules, num_sampled: int) -> tuple[Written, Tensor]:
+def decode_drafts(
+    modules: DecoderModules, memory: Memory, search: SearchConfig, num_sampled: int
+) -> tuple[Hypotheses, Tensor]:
     """A greedy draft and, in the same steps, [B, num_sampled, 1 + T] sampled ones that are the same on every call."""
 
     def choose(next_token: NextToken) -> Tensor:
-        return torch.cat([next_token.of_rows(slice(1)).likeliest(), next_token.of_rows(slice(1, None)).race()], dim=1)
+        return torch.cat(
+            [next_token.of_rows(slice(1)).likeliest(), next_token.of_rows(slice(1, None)).gumbel_max_sample()], dim=1
+        )
 
-    rows = _write(Stepper(writer, memory, rules), 1 + num_sampled, choose)
+    rows = _decode(Stepper(modules, memory, search), 1 + num_sampled, choose)
     sequences, mask, mean_state = (field.unflatten(0, (-1, 1 + num_sampled)) for field in rows)
     length = int(mask[:, 0].sum(dim=1).max())
-    return Written(sequences[:, 0, : 1 + length], mask[:, 0, :length], mean_state[:, 0]), sequences[:, 1:]
+    return Hypotheses(sequences[:, 0, : 1 + length], mask[:, 0, :length], mean_state[:, 0]), sequences[:, 1:]
 
 
-def _write(stepper: Stepper, rows_per_source: int, choose: Callable[[NextToken], Tensor]) -> Written:
-    rules = stepper.rules
+def _decode(stepper: Stepper, rows_per_source: int, choose: Callable[[NextToken], Tensor]) -> Hypotheses:
+    search = stepper.search
     state, sequences = stepper.start(rows_per_source)
     running = torch.ones_like(sequences[..., 0], dtype=torch.bool)
     masks, hidden_states = [], []
     steps_between_checks = 1 if sequences.is_cpu else 8  # each check waits for the device
     with full_precision(sequences):
-        for length in range(1, rules.max_new_tokens + 1):
+        for length in range(1, search.max_new_tokens + 1):
             state, next_token = stepper.step(state, sequences)
             tokens = choose(next_token)
-            sequences = torch.cat([sequences, tokens.where(running, rules.pad_token)[..., None]], dim=-1)
+            sequences = torch.cat([sequences, tokens.where(running, search.pad_token)[..., None]], dim=-1)
             masks.append(running)
             hidden_states.append(state.hidden)
-            running = running & (tokens != rules.end_token)
+            running = running & (tokens != search.end_token)
             if length % steps_between_checks == 0 and not running.any():
                 break
         mask = torch.stack(masks, dim=2).flatten(0, 1)
         mean_state = masked_mean(torch.stack(hidden_states, dim=2).flatten(0, 1), mask)
     length = int(mask.sum(dim=1).max())
-    return Written(sequences.flatten(0, 1)[:, : 1 + length], mask[:, :length], mean_state)
+    return Hypotheses(sequences.flatten(0, 1)[:, : 1 + length], mask[:, :length], mean_state)

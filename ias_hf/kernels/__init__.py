@@ -17,7 +17,7 @@ _MODULES = {
     "mix_by_slot": "next_token",
     "ban_repeats": "next_token",
     "best_slots": "next_token",
-    "fastest_slots": "next_token",
+    "gumbel_argmax": "next_token",
     "linear": "products",
     "fixed_linear": "products",
 }

@@ -22,7 +22,7 @@ def _lstm_update(gates: Array, bias: Array, cell: Array) -> tuple[Array, Array]:
     new_hidden, new_cell = np.empty_like(cell), np.empty_like(cell)
     batch, rows, size = cell.shape
     opened = np.empty_like(bias)
-    admit, keep, reveal = opened[:size], opened[size : 2 * size], opened[2 * size :]
+    input_gate, forget_gate, output_gate = opened[:size], opened[size : 2 * size], opened[2 * size :]
     candidate, candidate_bias = opened[3 * size :], bias[3 * size :]
     for b in range(batch):
         for g in range(rows):
@@ -32,9 +32,9 @@ def _lstm_update(gates: Array, bias: Array, cell: Array) -> tuple[Array, Array]:
             for d in range(size):
                 candidate[d] = tanh(unopened[d] + candidate_bias[d])
             for d in range(size):
-                new_cell[b, g, d] = keep[d] * cell[b, g, d] + admit[d] * candidate[d]
+                new_cell[b, g, d] = forget_gate[d] * cell[b, g, d] + input_gate[d] * candidate[d]
             for d in range(size):
-                new_hidden[b, g, d] = reveal[d] * tanh(new_cell[b, g, d])
+                new_hidden[b, g, d] = output_gate[d] * tanh(new_cell[b, g, d])
     return new_hidden, new_cell
 
 

@@ -27,7 +27,7 @@ def best_slots(probs: Tensor, row_scores: Tensor, slot_tokens: Tensor, count: in
     return tuple(map(torch.from_numpy, _best_slots(*arrays(probs, row_scores, slot_tokens), count)))
 
 
-def fastest_slots(probs: Tensor, speeds: Tensor) -> Tensor:
+def gumbel_argmax(probs: Tensor, speeds: Tensor) -> Tensor:
     return torch.from_numpy(_fastest_slots(*arrays(probs, speeds)))
 
 

@@ -91,7 +91,7 @@ class Decoding:
         coverage = state.coverage + attention if state.coverage is not None else None
         return DecoderState(hidden, cell, context, coverage, tokens), Steps(embedded, hidden, context, attention)
 
-    def follow(self, state: DecoderState, tokens: Tensor, embedded: Tensor) -> tuple[DecoderState, Steps]:
+    def teacher_force(self, state: DecoderState, tokens: Tensor, embedded: Tensor) -> tuple[DecoderState, Steps]:
         """Teacher forcing along `tokens` [B, G, T]. The steps come back as [B, G * T, width]."""
         history = []
         with full_precision(tokens):
@@ -107,9 +107,9 @@ def lstm_update(gates: Tensor, bias: Tensor, cell: Tensor) -> tuple[Tensor, Tens
     """An LSTM's new hidden and cell state, each [B, G, D], from its gates' [B, G, 4D] products."""
     size = cell.shape[-1]
     sigmoid_gates, candidate = (gates + bias).split_with_sizes([3 * size, size], dim=-1)
-    admit, keep, reveal = sigmoid_gates.sigmoid().chunk(3, dim=-1)
-    cell = torch.addcmul(keep * cell, admit, candidate.tanh())
-    return reveal * cell.tanh(), cell
+    input_gate, forget_gate, output_gate = sigmoid_gates.sigmoid().chunk(3, dim=-1)
+    cell = torch.addcmul(forget_gate * cell, input_gate, candidate.tanh())
+    return output_gate * cell.tanh(), cell
 
 
 def full_precision(like: Tensor) -> torch.autocast:

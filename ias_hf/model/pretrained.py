@@ -16,14 +16,14 @@ _ADDABLE_PARTS = (("gate.", "iterative_unit."), ("decoder.attention.coverage.",)
 _READING_MODULES = ("embeddings", "source_features", "encoder", "gate", "iterative_unit")
 
 
-class Reader(nn.Module):
+class EncoderWithDrafts(nn.Module):
     """All that comes before the last pass's decoding, drafts included, as the module that `get_encoder` gives."""
 
     main_input_name = "input_ids"
 
     def __init__(self, model: PreTrainedModel) -> None:
         super().__init__()
-        self._read = model.read
+        self._encode = model.encode
         for name, module in model.named_children():
             if name in _READING_MODULES:  # so that scripts can freeze the encoder's `parameters()`
                 self.add_module(name, module)
@@ -32,7 +32,7 @@ class Reader(nn.Module):
         self, input_ids: Tensor, attention_mask: Tensor | None = None, num_iterations: int | None = None, **_: Any
     ) -> Memory:
         """The `encoder_outputs` of `forward` and `generate`."""
-        return self._read(input_ids, attention_mask, num_iterations, for_beams=True)[0]
+        return self._encode(input_ids, attention_mask, num_iterations, for_beams=True)[0]
 
 
 class IASPreTrainedModel(PreTrainedModel):
@@ -63,8 +63,8 @@ class IASPreTrainedModel(PreTrainedModel):
             raise ValueError(f"{source} lacks weights that its config asks for: {', '.join(lost)}.")
         return (model, report) if wants_report else model
 
-    def get_encoder(self, modality: str | None = None) -> Reader:
-        return Reader(self)
+    def get_encoder(self, modality: str | None = None) -> EncoderWithDrafts:
+        return EncoderWithDrafts(self)
 
     def get_input_embeddings(self) -> nn.Module:
         return self.embeddings

@@ -7,14 +7,14 @@ from typing import NamedTuple
 from transformers import PreTrainedTokenizerBase
 
 from ..text.sentences import ends_with_stop, sentence_spans
-from ..text.word_repair import HALF_CHARACTER, mend
+from ..text.word_repair import HALF_CHARACTER, repair_words
 
 _CLOSING_QUOTES = tuple("\"'’”»」』")
 # A title may be a little longer than a very short text. A summary that outgrows its text by more is padded or looping.
 _MOST_EXTRA_TOKENS = 16
 
 
-class Reading(NamedTuple):
+class PreparedSource(NamedTuple):
     """What the model reads of one text."""
 
     text: str  # reflowed and condensed as need be, without the model's prefix
@@ -37,7 +37,7 @@ class Finisher:
     whole_sentences: bool = True
     clean_up_tokenization_spaces: bool = False
 
-    def __call__(self, sequence: list[int], source: Reading) -> str:
+    def __call__(self, sequence: list[int], source: PreparedSource) -> str:
         end = next((at for at, token in enumerate(sequence) if at and token in self.end_tokens), None)
         tokens = sequence[1:] if end is None else sequence[1 : end + 1]
         was_cut = end is None or (self.forces_end_token and end >= self.limit)
@@ -66,7 +66,7 @@ class Finisher:
             pieced = set(summary).difference(singly, HALF_CHARACTER) if HALF_CHARACTER in singly else pieced
         # A character with a byte that the source lacks was generated, not garbled in copying.
         offered = set(source.encode())
-        mended = mend(
+        mended = repair_words(
             summary, source, {each for each in pieced if not each.isascii() and offered >= set(each.encode())}
         )
         while mended != summary and self.count_tokens(mended) > self.limit:  # A whole word can be the longer one.

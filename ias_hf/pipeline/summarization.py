@@ -11,7 +11,7 @@ from ..model.outputs import Draft
 from ..model.vocabulary import check_tokenizer
 from ..text.reflow import reflow
 from .batching import as_text, batches, pad, windows
-from .finishing import Finisher, Reading
+from .finishing import Finisher, PreparedSource
 from .long_texts import condense
 from .tokenizing import TextEncoder
 
@@ -36,7 +36,7 @@ _MAXIMUM, _MINIMUM = ("max_length", "max_new_tokens"), ("min_length", "min_new_t
 class Trace(NamedTuple):
     """How one summary came about."""
 
-    source: Reading
+    source: PreparedSource
     offsets: list[tuple[int, int]]  # of each source token in `source.text`
     drafts: tuple[Draft, ...]  # one for each pass
     summary: str
@@ -50,7 +50,7 @@ class _Plan(NamedTuple):
     summaries_per_text: int
     finish: Finisher
 
-    def is_short(self, source: Reading) -> bool:
+    def is_short(self, source: PreparedSource) -> bool:
         """Whether the model's own minimum length would force it to pad the summary out."""
         return len(source.ids) < 2 * self.default_minimum
 
@@ -193,7 +193,7 @@ class SummarizationPipeline(Pipeline):
         truncation: Any = False,
         max_source_length: int | None = None,
         batch_size: int | None = None,
-    ) -> list[Reading]:
+    ) -> list[PreparedSource]:
         """What the model reads of each text: all of it, a digest of all of it, or as much as the caller allows."""
         config = self.model.config
         if getattr(config, "reflow_text", False):
@@ -216,9 +216,9 @@ class SummarizationPipeline(Pipeline):
                 sources[at] = digest._replace(is_digest=True)
         return sources
 
-    def _read(self, texts: Sequence[str], max_length: int | None = None) -> list[Reading]:
+    def _read(self, texts: Sequence[str], max_length: int | None = None) -> list[PreparedSource]:
         encodings = self._encoder().encode([self.prefix + text for text in texts], max_length)
-        return [Reading(text, encoding.ids) for text, encoding in zip(texts, encodings, strict=True)]
+        return [PreparedSource(text, encoding.ids) for text, encoding in zip(texts, encodings, strict=True)]
 
     def _condense(self, texts: list[str], read_length: int, batch_size: int | None) -> list[str]:
         def summarize(parts: Iterable[str]) -> Iterator[str]:
@@ -233,7 +233,7 @@ class SummarizationPipeline(Pipeline):
         output = self.model.generate(**model_inputs, **generate_kwargs)
         return output if isinstance(output, Tensor) else output.sequences
 
-    def postprocess(self, sequences: Tensor, source: Reading, finish: Finisher | None) -> list[dict[str, Any]]:
+    def postprocess(self, sequences: Tensor, source: PreparedSource, finish: Finisher | None) -> list[dict[str, Any]]:
         """The results for one text, from its [num_return_sequences, length] tokens. Without `finish`, as tokens."""
         if finish is not None:
             return [{"summary_text": finish(ids, source)} for ids in sequences.tolist()]

@@ -11,7 +11,7 @@ _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}!-/:-@\[-`{{-~«»‘’“”�
 _LEAST_SIMILARITY = 0.5
 
 
-def mend(summary: str, source: str, pieced: set[str]) -> str:
+def repair_words(summary: str, source: str, pieced: set[str]) -> str:
     """Replace each garbled word by the closest word of the source, or else leave out what is broken.
 
     Args:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from ..evaluation import rouge_per_pair
-from ..generation.search import Sampling, Written, write
+from ..generation.search import Hypotheses, Sampling, decode
 from ..model.output_layer import IGNORED_LABEL
 from ..modeling_ias import IASForConditionalGeneration
 
@@ -28,7 +28,7 @@ class Rollout(NamedTuple):
 
     greedy: Tensor  # [B, T]
     sampled: Tensor  # [B * n, T']
-    drafts: list[Written]  # the earlier passes, which both share
+    drafts: list[Hypotheses]  # the earlier passes, which both share
 
 
 @torch.no_grad()
@@ -41,10 +41,10 @@ def roll_out(
     max_new_tokens: int,
 ) -> Rollout:
     """Write the baseline, and samples from the whole distribution. Call it inside `without_dropout`."""
-    memory, passes = model.read(input_ids, attention_mask, num_iterations)
-    rules = model.rules(max_new_tokens)
-    greedy = write(model.writer, memory, rules)
-    sampled = write(model.writer, memory, replace(rules, suppressed_tokens=()), Sampling(num_samples))
+    memory, passes = model.encode(input_ids, attention_mask, num_iterations)
+    search = model.search_config(max_new_tokens)
+    greedy = decode(model.decoder_modules, memory, search)
+    sampled = decode(model.decoder_modules, memory, replace(search, suppressed_tokens=()), Sampling(num_samples))
     return Rollout(_as_labels(greedy), _as_labels(sampled), [each.draft for each in passes])
 
 
@@ -67,8 +67,8 @@ def self_critical_loss(sampled_log_probs: Tensor, sampled_rewards: Tensor, greed
     return (shortfall * sampled_log_probs.sum(dim=1).view_as(shortfall)).mean(dim=1).sum()
 
 
-def _as_labels(written: Written) -> Tensor:
-    return written.sequences[:, 1:].masked_fill(~written.mask, IGNORED_LABEL)
+def _as_labels(hypotheses: Hypotheses) -> Tensor:
+    return hypotheses.sequences[:, 1:].masked_fill(~hypotheses.mask, IGNORED_LABEL)
 
 
 @contextmanager

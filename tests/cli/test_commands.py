@@ -62,7 +62,7 @@ def files_here():
     return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
 
 
-def test_pitfall_29_one_command_summarizes_a_file_quietly_without_heavy_libraries(tmp_path):
+def test_one_command_summarizes_a_file_quietly_without_heavy_libraries(tmp_path):
     text = tmp_path / "北京.txt"
     text.write_text(" ".join(ARTICLE.read_text(encoding="utf-8").split()[:80]), encoding="utf-8")
     command = [sys.executable, "-X", "importtime", "-m", "ias_hf", "summarize", tmp_path, "--threads", "1"]

@@ -13,7 +13,7 @@ def test_the_interval_agrees_with_the_normal_approximation(confidence, standard_
     assert (mean - low, high - mean) == pytest.approx((margin, margin), rel=0.08)
 
 
-def test_pitfall_20_the_seed_fixes_the_interval_and_never_moves_the_mean():
+def test_the_seed_fixes_the_interval_and_never_moves_the_mean():
     first, again, other = (bootstrap_interval(SCORES, seed=seed) for seed in (0, 0, 1))
     assert first == again == bootstrap_interval(SCORES)
     assert first.low != other.low

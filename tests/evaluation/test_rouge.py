@@ -64,16 +64,16 @@ def test_any_ordered_collection_of_texts_is_accepted():
     assert rouge(np.array(["a b", "c d"]), (text for text in ["a b", "e f"])) == each_kind(0.5)
 
 
-def test_pitfall_15_repeating_a_word_earns_one_hit():
+def test_repeating_a_word_earns_one_hit():
     assert rouge(["the the the the the the"], ["the cat sat"])["rougeLsum"] == pytest.approx(2 / 9)
 
 
-def test_pitfall_16_texts_without_words_score_zero_and_stay_in_the_mean():
+def test_texts_without_words_score_zero_and_stay_in_the_mean():
     assert rouge(["", ".", "the cat sat", "the cat"], ["the cat sat"] * 3 + [""]) == each_kind(1 / 4)
 
 
 @pytest.mark.parametrize("separator", ["\n", " "])
-def test_pitfall_18_lsum_ignores_sentence_order_with_or_without_newlines(separator):
+def test_lsum_ignores_sentence_order_with_or_without_newlines(separator):
     sentences = ["the cat sat.", "the dog ran."]
     scores = rouge([separator.join(sentences)], [separator.join(reversed(sentences))])
     assert (scores["rougeL"], scores["rougeLsum"]) == (0.5, 1.0)
@@ -83,14 +83,14 @@ def test_a_text_with_a_newline_is_split_only_there():
     assert rouge(["the cat sat. the dog ran.\n"], ["the dog ran. the cat sat.\n"])["rougeLsum"] == 0.5
 
 
-def test_pitfall_19_stemming_is_the_default_and_is_named():
+def test_stemming_is_the_default_and_is_named():
     assert rouge(["cats running"], ["cat runs"]) == each_kind(1)
     assert rouge(["cats running"], ["cat runs"], stem=False) == each_kind(0)
     assert "Porter stemming" in rouge_signature()
     assert "recall, no stemming" in rouge_signature(measure="recall", stem=False)
 
 
-def test_pitfall_20_the_score_is_the_exact_mean():
+def test_the_score_is_the_exact_mean():
     assert rouge(["a b", "c d", "e f"], ["a b"] * 3) == dict.fromkeys(ROUGE_KINDS, 1 / 3)
 
 
@@ -103,7 +103,7 @@ def test_pitfall_20_the_score_is_the_exact_mean():
         ("Déjà vu", unicodedata.normalize("NFD", "déjà vu")),
     ],
 )
-def test_pitfall_21_the_same_words_score_one_in_any_script(prediction, reference):
+def test_the_same_words_score_one_in_any_script(prediction, reference):
     assert rouge([prediction, prediction], [prediction, reference]) == each_kind(1)
 
 
@@ -117,7 +117,7 @@ def test_pitfall_21_the_same_words_score_one_in_any_script(prediction, reference
         ("año nuevo", "ano nuevo", 1 / 2),
     ],
 )
-def test_pitfall_21_different_words_differ_in_any_script(prediction, reference, shared):
+def test_different_words_differ_in_any_script(prediction, reference, shared):
     assert rouge([prediction], [reference])["rouge1"] == pytest.approx(shared)
 
 

@@ -3,11 +3,11 @@ import pytest
 from ias_hf.evaluation import copy_statistics, summary_statistics
 
 
-def test_pitfall_08_the_share_of_distinct_outputs_is_reported():
+def test_the_share_of_distinct_outputs_is_reported():
     assert summary_statistics(["Great taste", "great taste!", "Great taste", "Too sweet"])["distinct"] == 2 / 4
 
 
-def test_pitfall_15_length_and_repetition_are_reported():
+def test_length_and_repetition_are_reported():
     # The first has four trigrams, one of them a repeat. The second shares a trigram only with another summary.
     statistics = summary_statistics(["a b c a b c", "a b c", ""])
     assert (statistics["words"], statistics["repeated_trigrams"]) == (3, 1 / 5)

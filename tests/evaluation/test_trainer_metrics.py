@@ -26,7 +26,7 @@ def tokenizer():
     ],
     ids=["arrays", "further outputs", "separate batches", "lists"],
 )
-def test_pitfall_22_padding_in_predictions_and_labels_is_ignored(tokenizer, output):
+def test_padding_in_predictions_and_labels_is_ignored(tokenizer, output):
     scores = {"rouge1": 5 / 6, "rouge2": 1 / 2, "rougeL": 5 / 6, "rougeLsum": 5 / 6}
     statistics = {"words": 2, "repeated_trigrams": 0, "distinct": 1}
     assert rouge_metrics(tokenizer)(output) == pytest.approx(scores | statistics)

@@ -90,7 +90,7 @@ def test_the_cache_changes_nothing(preset, num_beams):
 
 
 @pytest.mark.parametrize("preset", ["ias", "ias-small"])
-def test_pitfall_11_teacher_forcing_reproduces_beam_scores(preset):
+def test_teacher_forcing_reproduces_beam_scores(preset):
     model, settings = tiny_model(preset), {"num_beams": 4, "max_new_tokens": 10}
     reported = model.generate(**BATCH, **settings, return_dict_in_generate=True, output_scores=True).sequences_scores
     summaries = unpadded(fast(model, **settings))
@@ -100,7 +100,7 @@ def test_pitfall_11_teacher_forcing_reproduces_beam_scores(preset):
     torch.testing.assert_close(rescored / torch.tensor([len(each) for each in summaries]), reported)
 
 
-def test_pitfall_11_one_beam_is_the_likeliest_token_at_each_step():
+def test_one_beam_is_the_likeliest_token_at_each_step():
     model = tiny_model("ias-small")
     summaries = unpadded(fast(model, num_beams=1, max_new_tokens=10))
     logits = model(**batch_of(SOURCES, summaries)).logits
@@ -111,7 +111,7 @@ def test_pitfall_11_one_beam_is_the_likeliest_token_at_each_step():
 @pytest.mark.parametrize("search", [fast, stock])
 @pytest.mark.parametrize("num_beams", [1, 4])
 @pytest.mark.parametrize("preset", ["ias", "ias-small"])
-def test_pitfalls_06_09_unknown_and_padding_are_never_written(preset, num_beams, search):
+def test_unknown_and_padding_are_never_written(preset, num_beams, search):
     model = tiny_model(preset, unk_token_id=2)
     with torch.no_grad():
         model.output.vocabulary.bias[[PAD, 2]] += 20
@@ -121,7 +121,7 @@ def test_pitfalls_06_09_unknown_and_padding_are_never_written(preset, num_beams,
 
 @pytest.mark.parametrize("num_beams", [1, 4])
 @pytest.mark.parametrize("preset", ["ias", "ias-small"])
-def test_pitfall_07_no_trigram_repeats_even_when_copied(preset, num_beams):
+def test_no_trigram_repeats_even_when_copied(preset, num_beams):
     model, batch = tiny_model(preset), batch_of([[30, 31, 32, 30, 31, 32, END]])
     with torch.no_grad():
         model.output.switch.bias -= 10
@@ -137,7 +137,7 @@ def test_pitfall_07_no_trigram_repeats_even_when_copied(preset, num_beams):
 @pytest.mark.parametrize("search", [fast, stock])
 @pytest.mark.parametrize("default", [{"max_length": 30}, {"max_new_tokens": 30}])
 @pytest.mark.parametrize(("given", "length"), [({"max_length": 8}, 8), ({"max_new_tokens": 8}, 9)])
-def test_pitfall_26_the_callers_length_wins_without_a_warning(given, length, default, search, transformers_log):
+def test_the_callers_length_wins_without_a_warning(given, length, default, search, transformers_log):
     model = tiny_model()
     model.generation_config = GenerationConfig(**default)
     with torch.no_grad():

@@ -5,7 +5,7 @@ import torch
 from tiny import END, PAD, batch_of, padded, random_rows, tiny_model, unpadded
 
 from ias_hf.generation.mbr import choose_beams
-from ias_hf.generation.search import write_drafts
+from ias_hf.generation.search import decode_drafts
 
 SOURCES = random_rows([9, 2, 17, 5, 30, 11, 4])
 BATCH = batch_of(SOURCES)
@@ -48,16 +48,16 @@ def test_drafts_reorder_the_finished_beams_and_one_pass_has_none():
 def test_sampled_drafts_depend_on_neither_the_batch_nor_the_random_generator(preset):
     model = tiny_model(preset, num_sampled_drafts=3)
     generator_state = torch.get_rng_state()
-    together = model.read(**BATCH, for_beams=True)[0].sampled_drafts
+    together = model.encode(**BATCH, for_beams=True)[0].sampled_drafts
     assert torch.equal(torch.get_rng_state(), generator_state)
     for source, drafts in zip(SOURCES, together, strict=True):
-        assert unpadded(model.read(**batch_of([source]), for_beams=True)[0].sampled_drafts[0]) == unpadded(drafts)
+        assert unpadded(model.encode(**batch_of([source]), for_beams=True)[0].sampled_drafts[0]) == unpadded(drafts)
 
 
 def test_sampled_drafts_follow_the_models_distribution():
     model, draws, batch = tiny_model("ias-small"), 320, batch_of(SOURCES[:1])
-    memory = model.read(**batch)[0]
-    first_tokens = write_drafts(model.writer, memory, model.rules(1), draws)[1][0, :, 1]
+    memory = model.encode(**batch)[0]
+    first_tokens = decode_drafts(model.decoder_modules, memory, model.search_config(1), draws)[1][0, :, 1]
 
     probs = model(encoder_outputs=memory, decoder_input_ids=padded([[PAD]])).logits[0, 0].exp()
     expected = draws * probs.index_fill(0, torch.tensor(PAD), 0) / (1 - probs[PAD])

@@ -48,7 +48,7 @@ def examples(batch, rows, length, width):
             common,
             head,
         ),
-        next_token.fastest_slots: (probs, torch.rand(rows, slots)),
+        next_token.gumbel_argmax: (probs, torch.rand(rows, slots)),
         next_token.best_slots: (probs, normal(batch, rows), torch.randint(-1, 99, (batch, slots)), 3),
     }
 

@@ -37,7 +37,7 @@ def test_labels_never_leak_into_drafts(preset, passes, training):
 
 @pytest.mark.parametrize("side", ["left", "right"])
 @pytest.mark.parametrize(("preset", "passes"), [*((name, 1) for name in ALL_PRESETS), ("ias", 3), ("ias-small", 3)])
-def test_pitfall_10_a_result_depends_on_neither_batch_nor_padding(preset, passes, side):
+def test_a_result_depends_on_neither_batch_nor_padding(preset, passes, side):
     model = tiny_model(preset)
     search = {"num_iterations": passes, "num_beams": 3, "max_new_tokens": 10}
     for order in ([0, 1, 2], [2, 1, 0]):
@@ -69,7 +69,7 @@ def test_gradients_reach_every_module_of_a_new_model(preset):
 @pytest.mark.parametrize("precision", [None, torch.bfloat16, torch.float16])
 @pytest.mark.parametrize(("switch_bias", "target"), [(-100, 7), (-100, 33), (100, 30)])
 @pytest.mark.parametrize("preset", ["ias", "ias-small"])
-def test_pitfalls_01_03_a_saturated_switch_stays_finite(preset, switch_bias, target, precision):
+def test_a_saturated_switch_stays_finite(preset, switch_bias, target, precision):
     model = tiny_model(preset).train()
     with torch.no_grad():
         model.output.switch.bias.fill_(switch_bias)
@@ -79,25 +79,25 @@ def test_pitfalls_01_03_a_saturated_switch_stays_finite(preset, switch_bias, tar
 
 
 @pytest.mark.parametrize("preset", ALL_PRESETS)
-def test_pitfall_02_empty_rows_stay_finite(preset):
+def test_empty_rows_stay_finite(preset):
     assert_finite_loss_and_gradients(tiny_model(preset), batch_of([[], [5, 6], [5, 6]], [[7], [], [5]]))
     assert tiny_model(preset)(**batch_of([[], []], [[-100], [-100]])).loss == 0
 
 
-def test_pitfall_04_coverage_leaves_out_the_current_step():
+def test_coverage_leaves_out_the_current_step():
     attention = torch.tensor([[[1.0, 0.0], [0.0, 1.0]], [[1.0, 0.0], [1.0, 0.0]]])
     assert coverage_penalty(attention).tolist() == [[0, 0], [0, 1]]
 
 
 @pytest.mark.parametrize("preset", ALL_PRESETS)
-def test_pitfalls_04_09_padded_labels_change_neither_loss_nor_accuracy(preset):
+def test_padded_labels_change_neither_loss_nor_accuracy(preset):
     model, batch = tiny_model(preset), batch_of(SOURCES, SUMMARIES)
     plain, longer = model(**batch), model(**{**batch, "labels": F.pad(batch["labels"], (0, 10), value=-100)})
     torch.testing.assert_close(longer.loss, plain.loss)
     assert torch.equal(longer.logits[:, :8].argmax(-1), plain.logits.argmax(-1))
 
 
-def test_pitfall_05_switching_coverage_on_changes_nothing(tmp_path):
+def test_switching_coverage_on_changes_nothing(tmp_path):
     model, batch = tiny_model("pointer-generator"), batch_of(SOURCES, SUMMARIES)
     model.save_pretrained(tmp_path)
     with_coverage = AutoModel.from_pretrained(tmp_path, use_coverage=True)

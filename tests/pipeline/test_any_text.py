@@ -89,7 +89,7 @@ def test_a_window_of_long_texts_holds_few(monkeypatch):
     assert [len(window) for window in batching.windows(["abcd"] * 7)] == [3, 3, 1]
 
 
-def test_pitfall_13_a_default_minimum_yields_to_a_short_text_in_any_batch(summarizer, monkeypatch):
+def test_a_default_minimum_yields_to_a_short_text_in_any_batch(summarizer, monkeypatch):
     monkeypatch.setattr(summarizer.model.generation_config, "min_length", 100)
     results = summarizer(["Great coffee.", ARTICLE], return_tensors=True)
     short, long = (len(result["summary_token_ids"]) for result in results)
@@ -119,7 +119,7 @@ def test_the_callers_limit_outranks_a_default_minimum(summarizer, monkeypatch):
     assert [options.get("min_length") for options in given] == [1, None]
 
 
-def test_pitfall_27_a_limit_ends_the_summary_at_a_sentence(summarizer):
+def test_a_limit_ends_the_summary_at_a_sentence(summarizer):
     cuts = [summary(summarizer, ARTICLE, max_new_tokens=limit, whole_sentences=False) for limit in (40, 41)]
     assert not all(map(ends_with_stop, cuts))
     for limit, cut in zip((40, 41), cuts, strict=True):
@@ -138,7 +138,7 @@ def test_a_key_passage_is_found_anywhere_in_50_000_words(summarizer, at):
 
 
 @pytest.mark.parametrize("body", [" ".join(filler(420)), "word " * 5000, "字" * 5000, "x" * 40_000], ids=len)
-def test_pitfall_24_all_of_a_long_text_is_read_in_bounded_parts(summarizer, monkeypatch, body):
+def test_all_of_a_long_text_is_read_in_bounded_parts(summarizer, monkeypatch, body):
     text, sources = f"{body} The marker is Zanzibar.", spy_on_reading(summarizer, monkeypatch, [1])
     summarizer(text)
     *parts, _digest = summarizer.tokenizer.batch_decode(sources, skip_special_tokens=True)

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
 import ias_hf
-from ias_hf.pipeline.finishing import Finisher, Reading
+from ias_hf.pipeline.finishing import Finisher, PreparedSource
 from ias_hf.pipeline.long_texts import condense
 from ias_hf.pipeline.tokenizing import TextEncoder
-from ias_hf.text.word_repair import mend
+from ias_hf.text.word_repair import repair_words
 
 TOKENIZER = AutoTokenizer.from_pretrained(ias_hf.DEFAULT_MODEL)
 ENCODER = TextEncoder(TOKENIZER)
@@ -30,7 +30,7 @@ SEEDED = settings(derandomize=True, database=None, deadline=None)
 def finished(written, ended, source="word " * 100, **settings):
     tokens = ENCODER.plain_ids(written) if isinstance(written, str) else written
     sequence = [PAD, *tokens, *([END, PAD, PAD] if ended else [])]
-    return replace(FINISHER, **settings)(sequence, Reading(source, ENCODER.encode([source])[0].ids))
+    return replace(FINISHER, **settings)(sequence, PreparedSource(source, ENCODER.encode([source])[0].ids))
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def finished(written, ended, source="word " * 100, **settings):
         ("今天下雨。我们", "今天下雨。"),
     ],
 )
-def test_pitfall_27_a_cut_summary_ends_at_a_sentence_where_one_fits(written, expected):
+def test_a_cut_summary_ends_at_a_sentence_where_one_fits(written, expected):
     assert finished(written, ended=False, source=f"{'word ' * 50}{written}") == expected
     assert finished(written, ended=False, source=f"{'word ' * 50}{written}", whole_sentences=False) == written
 
@@ -73,7 +73,7 @@ def test_trimming_never_goes_under_the_callers_minimum():
 
 
 @pytest.mark.parametrize("written", ["Great coffee. " * 12 + "Yes.", "Great coffee. The best in town."])
-def test_pitfall_13_padding_is_dropped_unless_the_caller_set_a_minimum(written):
+def test_padding_is_dropped_unless_the_caller_set_a_minimum(written):
     assert finished(written, ended=True, source="Great coffee.") == "Great coffee."
     assert finished(written, ended=True, source="Great coffee.", minimum=5) == written
 
@@ -88,19 +88,19 @@ def test_a_character_spliced_from_the_bytes_of_others_is_left_out():
 
 
 def test_a_garbled_word_becomes_the_closest_word_of_the_source():
-    assert mend("In Z\ufffdrich, now.", "They met in Zürich.", set()) == "In Zürich, now."
-    assert mend("в Мскве", "Снег в Москве", set("Мскв")) == "в Москве"
-    assert mend("A \ufffd stays", "This \ufffd stays", set()) == "A \ufffd stays"
+    assert repair_words("In Z\ufffdrich, now.", "They met in Zürich.", set()) == "In Zürich, now."
+    assert repair_words("в Мскве", "Снег в Москве", set("Мскв")) == "в Москве"
+    assert repair_words("A \ufffd stays", "This \ufffd stays", set()) == "A \ufffd stays"
 
 
 def test_a_new_chinese_clause_keeps_its_rare_names_and_loses_only_what_is_broken():
     source, names = "今天在公园，倚倯遇到倕倍。", set("倚倯倕倍")
-    assert mend("倚倯会见倕倍。", source, names) == "倚倯会见倕倍。"
-    assert mend("倚倯会见倕\ufffd倊。", source, {*names, "倊"}) == "倚倯会见倕。"
+    assert repair_words("倚倯会见倕倍。", source, names) == "倚倯会见倕倍。"
+    assert repair_words("倚倯会见倕\ufffd倊。", source, {*names, "倊"}) == "倚倯会见倕。"
 
 
 def test_new_words_in_a_script_that_the_model_knows_stay():
-    assert mend("Снегопад в столице 🦄", "Снег в Москве 🦄", {"🦄"}) == "Снегопад в столице 🦄"
+    assert repair_words("Снегопад в столице 🦄", "Снег в Москве 🦄", {"🦄"}) == "Снегопад в столице 🦄"
 
 
 @SEEDED

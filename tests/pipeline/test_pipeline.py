@@ -22,8 +22,8 @@ def summarizer(trained_folder):
 
 
 def sources_read_by(summarizer, monkeypatch):
-    batches, read = [], summarizer.model.read
-    monkeypatch.setattr(summarizer.model, "read", lambda ids, *a, **k: batches.append(ids) or read(ids, *a, **k))
+    batches, read = [], summarizer.model.encode
+    monkeypatch.setattr(summarizer.model, "encode", lambda ids, *a, **k: batches.append(ids) or read(ids, *a, **k))
     return batches
 
 
@@ -48,19 +48,19 @@ def test_token_ids_are_those_of_each_text_alone(summarizer):
         assert torch.equal(result["summary_token_ids"], alone[0])
 
 
-def test_pitfall_06_unseen_names_keep_their_identity(summarizer):
+def test_unseen_names_keep_their_identity(summarizer):
     texts = ["At the market, Zyxqo met Blive.", "At the bridge, Blive met Wukj."]
     assert summarizer(texts) == [{"summary_text": "Zyxqo met Blive."}, {"summary_text": "Blive met Wukj."}]
 
 
-def test_pitfall_30_batches_keep_order_and_equal_single_texts(summarizer, monkeypatch):
+def test_batches_keep_order_and_equal_single_texts(summarizer, monkeypatch):
     singly = [summarizer(text, num_beams=4)[0] for text in TEXTS]
     batches = sources_read_by(summarizer, monkeypatch)
     assert summarizer(TEXTS, batch_size=3, num_beams=4) == singly
     assert [len(batch) for batch in batches] == [3, 3, 1]
 
 
-def test_pitfall_02_empty_texts_give_empty_summaries_in_place(summarizer):
+def test_empty_texts_give_empty_summaries_in_place(summarizer):
     empty = {"summary_text": ""}
     assert summarizer(["", "  ", TEXTS[0], None, float("nan")]) == [empty, empty, RESULTS[0], empty, empty]
 
@@ -117,7 +117,7 @@ def test_a_stop_sequence_ends_the_summary(summarizer):
 @pytest.mark.parametrize(
     "options", [{"max_length": 5}, {"max_new_tokens": 4}, {"generation_config": GenerationConfig(max_length=5)}]
 )
-def test_pitfall_26_the_calls_length_wins_without_a_warning(trained_folder, built_with, options, transformers_log):
+def test_the_calls_length_wins_without_a_warning(trained_folder, built_with, options, transformers_log):
     summarizer = pipeline("summarization", model=trained_folder, device="cpu", **built_with)
     [result] = summarizer(TEXTS[0], return_tensors=True, **options)
     assert len(result["summary_token_ids"]) == 5

@@ -23,7 +23,7 @@ def train(model, folder, pairs=PAIRS, reward_function=rouge_l_reward, **settings
 @pytest.mark.parametrize(
     ("sample", "greedy", "direction"), [("a b c", "x y z", 1), ("x y z", "a b c", -1), ("a b", "b c", 0)]
 )
-def test_pitfall_14_a_step_favours_a_sample_that_beats_the_baseline(sample, greedy, direction):
+def test_a_step_favours_a_sample_that_beats_the_baseline(sample, greedy, direction):
     model, batch = tiny_model(), batch_of([[5, 6, 7, END]], [[5, END]])
 
     def sample_log_probs():
@@ -37,7 +37,7 @@ def test_pitfall_14_a_step_favours_a_sample_that_beats_the_baseline(sample, gree
     assert (sample_log_probs().sum() - before.sum()).sign() == direction
 
 
-def test_pitfalls_15_16_21_the_reward_is_rouge_l_on_words():
+def test_the_reward_is_rouge_l_on_words():
     summaries = ["the the the the the the", "", ".", "привет мир"]
     rewards = rouge_l_reward(summaries, ["the cat sat"] * 3 + ["привет мир"])
     assert rewards == pytest.approx([2 / 9, 0, 0, 1])
@@ -55,7 +55,7 @@ def test_self_critical_training_alone_raises_the_reward(tmp_path):
     assert last["reward_greedy"] > first["reward_greedy"]
 
 
-def test_pitfall_17_a_users_reward_sees_the_summary_alone(tmp_path):
+def test_a_users_reward_sees_the_summary_alone(tmp_path):
     source, calls = " ".join(["market"] * 20), []
 
     def reward(summaries, references):

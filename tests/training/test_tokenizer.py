@@ -19,7 +19,7 @@ def tokenizer(tmp_path_factory):
 @example("NASA paid $3.5m (approx).")
 @example("привет мир 今天 天气 很好")
 @example("a literal </s> or <pad> , isn 't special")
-def test_pitfalls_12_21_any_text_decodes_back_exactly(tokenizer, text):
+def test_any_text_decodes_back_exactly(tokenizer, text):
     ids = tokenizer(text)["input_ids"]
     assert tokenizer.decode(ids, skip_special_tokens=True) == text
     assert [token for token in ids if token in tokenizer.all_special_ids] == [tokenizer.eos_token_id]

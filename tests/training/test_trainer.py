@@ -90,18 +90,18 @@ def test_stages_start_when_told_and_leave_the_config_alone(preset, passes, tmp_p
     }.items() <= config.items()
 
 
-def test_pitfall_15_lambda_0_is_plain_likelihood(tmp_path):
+def test_lambda_0_is_plain_likelihood(tmp_path):
     ours = weights_after(ias_trainer(new_model("ias"), tmp_path, max_steps=3, rl_weight=0))
     torch.testing.assert_close(ours, weights_after(stock_trainer(new_model("ias"), tmp_path, max_steps=3)))
 
 
-def test_pitfall_15_lambda_stays_within_0_and_1(tmp_path):
+def test_lambda_stays_within_0_and_1(tmp_path):
     assert arguments(tmp_path).rl_weight < 1
     with pytest.raises(ValueError, match="rl_weight"):
         arguments(tmp_path, rl_weight=1.5)
 
 
-def test_pitfall_15_logs_hold_each_loss_both_rewards_and_signs_of_gaming(tmp_path):
+def test_logs_hold_each_loss_both_rewards_and_signs_of_gaming(tmp_path):
     sizes = {"max_steps": 2, "logging_steps": 2, "gradient_accumulation_steps": 2, "rl_max_new_tokens": 5}
     trainer = ias_trainer(new_model(), tmp_path, rl_weight=0.75, **sizes)
     trainer.train()
@@ -113,7 +113,7 @@ def test_pitfall_15_logs_hold_each_loss_both_rewards_and_signs_of_gaming(tmp_pat
     assert logs["loss"] == pytest.approx(0.75 * logs["rl_loss"] + 0.25 * supervised, rel=0.02)
 
 
-def test_pitfall_02_empty_pairs_are_skipped_and_counted_aloud(tmp_path, caplog):
+def test_empty_pairs_are_skipped_and_counted_aloud(tmp_path, caplog):
     settings = {"max_steps": 1, "optim": "sgd"}
     trainer = ias_trainer(new_model(), tmp_path, [("", "x"), ("a b", ""), ("a b", "a")], **settings)
     weights = weights_after(trainer)
@@ -132,7 +132,7 @@ def test_eval_loss_is_likelihood_alone(generating, tmp_path):
 
 
 @pytest.mark.parametrize("make_trainer", [stock_trainer, ias_trainer])
-def test_pitfall_22_evaluation_decodes_uneven_batches_of_copied_names(make_trainer, trained_folder, tmp_path):
+def test_evaluation_decodes_uneven_batches_of_copied_names(make_trainer, trained_folder, tmp_path):
     summarizer = pipeline("summarization", model=trained_folder, device="cpu")
     settings = {"predict_with_generate": True, "per_device_eval_batch_size": 2}
     trainer = make_trainer(summarizer.model, tmp_path, tokenizer=summarizer.tokenizer, **settings)
@@ -142,7 +142,7 @@ def test_pitfall_22_evaluation_decodes_uneven_batches_of_copied_names(make_train
 
 
 @pytest.mark.parametrize(("preset", "make_trainer"), [("ias-small", ias_trainer), ("seq2seq-attention", stock_trainer)])
-def test_pitfall_08_eight_pairs_give_eight_summaries(preset, make_trainer, tmp_path):
+def test_eight_pairs_give_eight_summaries(preset, make_trainer, tmp_path):
     # The summaries are not in the sources, so rare tokens have to be generated.
     summaries = ["Q", "R", "S", "T", "привет", "今天", "W", "Z"]
     pairs = [(f"{text} {text}", summary) for text, summary in zip("abcdefgh", summaries, strict=True)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from .report import Check
+from .report import ValidationResult
 
 _LEFT, _WIDTH, _HEIGHT = 56, 640, 170
 _LOSS_TOP, _ROUGE_TOP = 56, 276
@@ -13,7 +13,7 @@ _TRAINING, _VALIDATION = "#b45309", "#1d4ed8"
 Points = list[tuple[float, float]]
 
 
-def curves_svg(checks: Sequence[Check], best_step: int) -> str:
+def curves_svg(checks: Sequence[ValidationResult], best_step: int) -> str:
     """Plot every check against its step, with the stages as bands and a line at the step that was kept."""
     last = checks[-1].step
 

@@ -9,13 +9,13 @@ from ..model_card import CardDetails, model_card
 from .curves import curves_svg
 from .report import MODEL, FitReport
 from .schedule import WARMUP_STEPS
-from .staged_trainer import SteeredTrainer
+from .staged_trainer import StagedTrainer
 from .validation import KINDS
 
 _PRIVACY = "A model can reveal the text that it was trained on. Share it only with those who may read that text."
 
 
-def write_model(folder: Path, name: str, trainer: SteeredTrainer, report: FitReport, tables: Sequence[Table]) -> None:
+def write_model(folder: Path, name: str, trainer: StagedTrainer, report: FitReport, tables: Sequence[Table]) -> None:
     trainer.model.save_pretrained(folder)
     trainer.processing_class.save_pretrained(folder)
     (folder / "training_report.json").write_text(json.dumps(report.without_text(), indent=1), encoding="utf-8")

@@ -18,7 +18,7 @@ _SAMPLES = 3
 
 
 @dataclass(frozen=True)
-class Check:
+class ValidationResult:
     """One validation. `rouge` is the mean of ROUGE-1, ROUGE-2 and ROUGE-Lsum, and `spent` a share of the budget."""
 
     step: int
@@ -78,7 +78,7 @@ class FitReport:
 
     scores: Scores
     samples: list[Sample]
-    checks: list[Check]
+    checks: list[ValidationResult]
     best_step: int
     training_pairs: int
     seconds: float

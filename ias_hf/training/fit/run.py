@@ -20,8 +20,8 @@ from .report import FitReport, pick_samples, score
 from .schedule import Stage
 from .settings import derive_settings
 from .splits import Splits, read_splits
-from .stage_callback import Steering
-from .staged_trainer import SteeredTrainer
+from .stage_callback import StageCallback
+from .staged_trainer import StagedTrainer
 from .starting_point import starting_point
 from .validation import Validator
 from .workspace import Workspace
@@ -61,11 +61,11 @@ def fit(
     with workspace.claimed():
         tables = _opened(train)
         splits = read_splits(tables, _opened(validation), say)
-        steering = _train(splits, chosen, device, workspace, started, say)
+        stages = _train(splits, chosen, device, workspace, started, say)
         say("Choosing the search settings and scoring the model.")
-        report = _conclude(steering, splits)
+        report = _conclude(stages, splits)
         with workspace.publishing() as folder:
-            write_model(folder, Path(output_dir).resolve().name, steering.trainer, report, tables)
+            write_model(folder, Path(output_dir).resolve().name, stages.trainer, report, tables)
     return report
 
 
@@ -81,7 +81,7 @@ def _train(
     workspace: Workspace,
     started: float,
     say: Callable[[str], object],
-) -> Steering:
+) -> StageCallback:
     set_seed(options.seed)
     model, tokenizer = starting_point(splits.train, options)
     settings = derive_settings(splits.train, tokenizer, model.config, options)
@@ -91,17 +91,17 @@ def _train(
     say(f"The model has {model.num_parameters():,} parameters and {len(tokenizer):,} tokens. {settings.describe()}")
 
     encoder = PairEncoder(tokenizer, model.config, settings.max_source_length, settings.max_summary_length)
-    trainer = SteeredTrainer(model, tokenizer, settings, options.rl_weight, options.seed, workspace.scratch, device)
+    trainer = StagedTrainer(model, tokenizer, settings, options.rl_weight, options.seed, workspace.scratch, device)
     validator = Validator(model, encoder, splits.validation, settings)
-    steering = Steering(trainer, validator, splits, options, time.monotonic() - started, workspace.save, say)
+    stages = StageCallback(trainer, validator, splits, options, time.monotonic() - started, workspace.save, say)
     if saved is not None:
-        steering.restore(saved)
-    if steering.schedule.stage != Stage.DONE:
-        trainer.add_callback(steering)
+        stages.restore(saved)
+    if stages.schedule.stage != Stage.DONE:
+        trainer.add_callback(stages)
         trainer.train_on(
-            training_batches(splits.train, encoder, settings.batch_size, options.seed, steering.progress.step)
+            training_batches(splits.train, encoder, settings.batch_size, options.seed, stages.progress.step)
         )
-    return steering
+    return stages
 
 
 def _identity(
@@ -116,17 +116,17 @@ def _identity(
     }
 
 
-def _conclude(steering: Steering, splits: Splits) -> FitReport:
-    started, validator, progress = time.monotonic(), steering.validator, steering.progress
-    validator.model.load_state_dict(steering.best_weights)
+def _conclude(stages: StageCallback, splits: Splits) -> FitReport:
+    started, validator, progress = time.monotonic(), stages.validator, stages.progress
+    validator.model.load_state_dict(stages.best_weights)
     search = validator.best_search()
     _set_search(validator.model, search)
     summaries = validator.summarize(splits.test, search)
     return FitReport(
         scores=score(summaries, splits),
         samples=pick_samples(summaries, splits),
-        checks=steering.checks,
-        best_step=steering.best_check.step,
+        checks=stages.checks,
+        best_step=stages.best_check.step,
         training_pairs=len(splits.train),
         seconds=progress.setup_seconds + progress.seconds + time.monotonic() - started,
         settings={**asdict(validator.settings), **search},

@@ -12,10 +12,10 @@ from transformers import TrainerCallback, TrainerControl, TrainerState
 
 from ...data import InputError
 from .options import FitOptions
-from .report import Check, clock_time
+from .report import ValidationResult, clock_time
 from .schedule import Schedule, Stage
 from .splits import Splits
-from .staged_trainer import SteeredTrainer
+from .staged_trainer import StagedTrainer
 from .validation import SEARCH_VARIANTS, Validator
 
 Weights = dict[str, Tensor]
@@ -41,12 +41,12 @@ class Progress:
     checks: list[dict[str, Any]] = field(default_factory=list)
 
 
-class Steering(TrainerCallback):
+class StageCallback(TrainerCallback):
     """Holds everything that a resumed run needs in order to go on exactly as an unbroken one would."""
 
     def __init__(
         self,
-        trainer: SteeredTrainer,
+        trainer: StagedTrainer,
         validator: Validator,
         splits: Splits,
         options: FitOptions,
@@ -67,11 +67,11 @@ class Steering(TrainerCallback):
         self._ticked_at = self._saved_at = time.monotonic()
 
     @property
-    def checks(self) -> list[Check]:
-        return [Check(**check) for check in self.progress.checks]
+    def checks(self) -> list[ValidationResult]:
+        return [ValidationResult(**check) for check in self.progress.checks]
 
     @property
-    def best_check(self) -> Check:
+    def best_check(self) -> ValidationResult:
         return max(reversed(self.checks), key=lambda check: check.rouge)  # of equals, the most trained
 
     def restore(self, saved: dict[str, Any]) -> None:
@@ -146,7 +146,7 @@ class Steering(TrainerCallback):
         is_late = progress.spent - last["spent"] >= _SHARE_BETWEEN_CHECKS
         return steps >= (_LEAST_STEPS_BETWEEN_CHECKS if is_late else self._steps_between_checks)
 
-    def _check(self, training_loss: float | None) -> Check:
+    def _check(self, training_loss: float | None) -> ValidationResult:
         progress, started = self.progress, time.monotonic()
         if not math.isfinite(loss := self.validator.loss()):
             raise InputError(
@@ -155,7 +155,9 @@ class Steering(TrainerCallback):
         rouge = self.validator.rouge(self.validator.settings.search)
         progress.check_seconds = time.monotonic() - started
         self._tick()
-        check = Check(progress.step, progress.seconds, progress.spent, self._stage_name(), training_loss, loss, rouge)
+        check = ValidationResult(
+            progress.step, progress.seconds, progress.spent, self._stage_name(), training_loss, loss, rouge
+        )
         progress.checks.append(asdict(check))
         if self.best_check == check:
             self.best_weights = self._copy_weights()

@@ -15,7 +15,7 @@ from .batches import Batch
 from .settings import Settings
 
 
-class SteeredTrainer(IASTrainer):
+class StagedTrainer(IASTrainer):
     """Trains on a stream of ready batches until a callback stops it."""
 
     def __init__(

@@ -12,9 +12,9 @@ from transformers import GenerationConfig, T5Config, pipeline
 
 import ias_hf
 from ias_hf.data import InputError, open_table
-from ias_hf.training.fit import steering
+from ias_hf.training.fit import stage_callback
 from ias_hf.training.fit.splits import read_splits
-from ias_hf.training.fit.staged_trainer import SteeredTrainer
+from ias_hf.training.fit.staged_trainer import StagedTrainer
 from ias_hf.training.fit.workspace import Workspace
 
 # The checkpoint that these tests fine-tune writes "A met B.", and must learn to name only the second.
@@ -39,7 +39,7 @@ def fit(table, trained_folder):
 def finished(fit, tmp_path_factory):
     """An unbroken run, made with no network, and the options of every training step."""
     folder, steps = tmp_path_factory.mktemp("finished"), []
-    compute_loss = SteeredTrainer.compute_loss
+    compute_loss = StagedTrainer.compute_loss
 
     def recorded(trainer, *args, **kwargs):
         loss, outputs = compute_loss(trainer, *args, **kwargs, return_outputs=True)
@@ -47,7 +47,7 @@ def finished(fit, tmp_path_factory):
         return loss
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(SteeredTrainer, "compute_loss", recorded)
+        patch.setattr(StagedTrainer, "compute_loss", recorded)
         for name in ("socket.connect", "getaddrinfo"):
             patch.setattr(f"{socket.__name__}.{name}", lambda *_, **__: pytest.fail("reached for the network"))
         return SimpleNamespace(folder=folder, report=fit(folder), steps=steps)
@@ -176,7 +176,7 @@ def test_two_runs_cannot_share_a_folder(fit, tmp_path):
 
 def test_all_stages_fit_into_the_time_limit_across_an_interruption(fit, tmp_path, monkeypatch):
     seconds = itertools.count()  # a clock on which a step takes two seconds
-    monkeypatch.setattr(steering, "time", SimpleNamespace(monotonic=lambda: next(seconds)))
+    monkeypatch.setattr(stage_callback, "time", SimpleNamespace(monotonic=lambda: next(seconds)))
     monkeypatch.setattr("ias_hf.training.fit.run.time", SimpleNamespace(monotonic=lambda: 0))
     with pytest.raises(KeyboardInterrupt):
         fit(tmp_path, max_steps=None, max_minutes=2, say=interrupt_at("passes"))

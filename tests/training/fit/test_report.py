@@ -4,7 +4,7 @@ import pytest
 
 from ias_hf.data import Pair
 from ias_hf.training.fit.curves import curves_svg
-from ias_hf.training.fit.report import Check, score
+from ias_hf.training.fit.report import ValidationResult, score
 from ias_hf.training.fit.splits import Splits
 
 TRAIN = [Pair("unused", [summary], 0) for summary in ("printer jam", "please help", "please help")]
@@ -37,7 +37,9 @@ def test_few_rows_come_with_a_warning():
 
 
 def test_a_falling_loss_is_drawn_falling_and_a_flat_curve_flat():
-    checks = [Check(step, 0, 0, "likelihood", 9 - step if step else None, 8 - step, 0.2) for step in range(4)]
+    checks = [
+        ValidationResult(step, 0, 0, "likelihood", 9 - step if step else None, 8 - step, 0.2) for step in range(4)
+    ]
     lines = ElementTree.fromstring(curves_svg(checks, 2)).findall("{*}polyline")
     training, validation, rouge = ([float(xy.split(",")[1]) for xy in line.get("points").split()] for line in lines)
     assert len(training) == 3 and validation == sorted(set(validation)) and len(set(rouge)) == 1
