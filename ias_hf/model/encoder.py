@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from .configuration_ias import IASConfig
-from .layers import Affine
+from .layers import LSTM, Affine
 from .source import Source
 
 _POSITION_BUCKETS = 32
@@ -46,7 +46,7 @@ class Encoder(nn.Module):
         input_sizes = [config.embedding_size] + [config.memory_size] * (config.encoder_layers - 1)
 
         def stack() -> nn.ModuleList:
-            return nn.ModuleList(nn.LSTM(size, config.encoder_size, batch_first=True) for size in input_sizes)
+            return nn.ModuleList(LSTM(size, config.encoder_size, batch_first=True) for size in input_sizes)
 
         self.left_to_right = stack()
         self.bidirectional = config.bidirectional

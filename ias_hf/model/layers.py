@@ -1,12 +1,14 @@
 """Linear maps, and the initial weights that transformers sets module by module where a checkpoint gave none."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import initialization as init
 
+from ..compat import cpu_lstm_runs_in
 from .hooks import has_kernel
 
 
@@ -33,6 +35,16 @@ class Affine(nn.Linear):
 
     def forward(self, input: Tensor) -> Tensor:
         return linear(input, self.weight, self.bias)
+
+
+class LSTM(nn.LSTM):
+    """An LSTM that stays in full precision under autocast on a processor that has no reduced one, such as AVX2."""
+
+    def forward(self, input: Tensor, hx: tuple[Tensor, Tensor] | None = None) -> Any:  # type: ignore[override]
+        if input.is_cpu and torch.is_autocast_enabled("cpu") and not cpu_lstm_runs_in(torch.get_autocast_dtype("cpu")):
+            with torch.autocast("cpu", enabled=False):
+                return super().forward(input.to(next(self.parameters()).dtype), hx)
+        return super().forward(input, hx)
 
 
 def initialize(module: nn.Module) -> None:
