@@ -1,15 +1,19 @@
 """What transformers expects of any model, beyond `forward` and `generate`: safe loading, resizing and an encoder."""
 
+import os
 from collections.abc import Collection, Mapping
 from typing import Any
 
 from safetensors import SafetensorError
+from tokenizers import Tokenizer
 from torch import Tensor, nn
-from transformers import PreTrainedModel
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from .configuration_ias import IASConfig
 from .memory import Memory
 from .remote_code import MODEL_CLASS
+from .text_tokenizer import copy_tokenizer, load_tokenizer, save_tokenizer
+from .vocabulary import check_tokenizer
 
 # Parts that start with next to no effect, so a checkpoint trained without one can be loaded with it switched on.
 _ADDABLE_PARTS = (("gate.", "iterative_unit."), ("decoder.attention.coverage.",))
@@ -41,6 +45,7 @@ class IASPreTrainedModel(PreTrainedModel):
     config_class = IASConfig
     supports_gradient_checkpointing = True
     gradient_checkpointing = False
+    text_tokenizer: Tokenizer | None = None  # see `set_tokenizer`
     _no_split_modules = [MODEL_CLASS]  # the search uses weights across modules, so they stay on one device
 
     @classmethod
@@ -61,7 +66,22 @@ class IASPreTrainedModel(PreTrainedModel):
         # A subclass may bring new modules to a checkpoint, and transformers reports those.
         if cls.__name__ == MODEL_CLASS and (lost := _lost_weights(report["missing_keys"], model.state_dict())):
             raise ValueError(f"{source} lacks weights that its config asks for: {', '.join(lost)}.")
+        model.text_tokenizer = load_tokenizer(source, model.config, kwargs)
         return (model, report) if wants_report else model
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> None:
+        """Save as any model does, with the model's own copy of its tokenizer."""
+        if self.text_tokenizer is not None and kwargs.get("is_main_process", True):
+            save_tokenizer(self.text_tokenizer, save_directory)
+        super().save_pretrained(save_directory, *args, **kwargs)
+
+    def set_tokenizer(self, tokenizer: PreTrainedTokenizerBase) -> None:
+        """Tell the model how its tokens are spelt, which `generate` needs in order to find words and sentences.
+
+        `from_pretrained`, the pipeline and `IASTrainer` do this. Call it for a new model or after adding tokens.
+        """
+        check_tokenizer(self.config, tokenizer)
+        self.text_tokenizer = copy_tokenizer(tokenizer)
 
     def get_encoder(self, modality: str | None = None) -> EncoderWithDrafts:
         return EncoderWithDrafts(self)

@@ -29,14 +29,16 @@ def vocabulary_settings(tokenizer: PreTrainedTokenizerBase) -> dict[str, Any]:
 
 def fingerprint(tokenizer: PreTrainedTokenizerBase) -> str:
     """A digest of which token each id means. Tokens added later leave it as it is."""
-    tokens = tokenizer.convert_ids_to_tokens(list(range(tokenizer.vocab_size)))
+    return digest(tokenizer.convert_ids_to_tokens(list(range(tokenizer.vocab_size))))
+
+
+def digest(tokens: list[str | None]) -> str:
+    """The `tokenizer_fingerprint` of a vocabulary, given in the order of its ids."""
     return hashlib.sha256(json.dumps(tokens).encode()).hexdigest()[:16]
 
 
 def check_tokenizer(config: PreTrainedConfig, tokenizer: PreTrainedTokenizerBase) -> None:
-    """Raise a `ValueError` if an IAS model would misread this tokenizer's ids. Other models pass."""
-    if config.model_type != "ias":
-        return
+    """Raise a `ValueError` if an IAS model would misread this tokenizer's ids."""
     if config.tokenizer_fingerprint not in (None, fingerprint(tokenizer)):
         raise ValueError(
             "The tokenizer is not the one that this model was built for: its vocabulary does not match the config's "

@@ -8,7 +8,6 @@ from torch import Tensor
 from transformers import GenerationConfig, Pipeline
 
 from ..model.outputs import Draft
-from ..model.vocabulary import check_tokenizer
 from ..text.reflow import reflow
 from .batching import as_text, batches, pad, windows
 from .finishing import Finisher, PreparedSource
@@ -83,7 +82,8 @@ class SummarizationPipeline(Pipeline):
         super().__init__(*args, **kwargs)
         if not self.model.config.is_encoder_decoder:
             raise ValueError(f"Summarization needs an encoder-decoder model, not {type(self.model).__name__}.")
-        check_tokenizer(self.model.config, self.tokenizer)
+        if self.model.config.model_type == "ias":
+            self.model.set_tokenizer(self.tokenizer)
         self.model.eval()
         # T5 keeps its prefix and search settings here, where transformers 5 no longer looks.
         task_settings = dict((getattr(self.model.config, "task_specific_params", None) or {}).get("summarization", {}))

@@ -15,7 +15,6 @@ from ..evaluation import rouge, summary_statistics
 from ..kernels.allocator import reusing_freed_memory
 from ..model.output_layer import IGNORED_LABEL
 from ..model.remote_code import travels_with_code, write_code
-from ..model.vocabulary import check_tokenizer
 from . import other_models
 from .arguments import IASTrainingArguments
 from .model_card import CardDetails, model_card
@@ -67,9 +66,9 @@ class IASTrainer(Seq2SeqTrainer):
             raise ValueError("IASTrainer computes its own loss. Pass a reward_function, or use Seq2SeqTrainer.")
         if not self.model.config.is_encoder_decoder:
             raise ValueError(f"IASTrainer needs an encoder-decoder model, not {type(self.model).__name__}.")
-        if self.processing_class is not None:
-            check_tokenizer(self.model.config, self.processing_class)
         self._is_ias = self.model.config.model_type == "ias"
+        if self._is_ias and self.processing_class is not None:
+            self.model.set_tokenizer(self.processing_class)
         if self._is_ias and args.ddp_find_unused_parameters is None and self.accelerator.ddp_handler is not None:
             # A single pass leaves the GRU unused, which stock code stops expecting under gradient checkpointing.
             self.accelerator.ddp_handler.find_unused_parameters = True
