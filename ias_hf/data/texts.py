@@ -1,4 +1,4 @@
-"""Plain texts, from files, folders and standard input."""
+"""Texts and documents, from files and standard input."""
 
 import re
 import sys
@@ -6,19 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
+from .documents import READERS, extract_prose
+from .documents.blocks import Document, decode, refuse_over
 from .errors import InputError
-from .streams import (
-    MAX_CHARACTERS,
-    STANDARD_STREAM,
-    StrPath,
-    decoded,
-    format_suffix,
-    open_bytes,
-    refuse_binary,
-    refuse_oversized,
-)
+from .streams import STANDARD_STREAM, StrPath, format_suffix, open_bytes
 
-TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".rst")
+DOCUMENT_SUFFIXES = (".txt", ".text", ".rst", *READERS)
+MAX_FILE_BYTES = 200_000_000  # after decompression
 
 
 def clean_text(text: str) -> str:
@@ -27,16 +21,30 @@ def clean_text(text: str) -> str:
     return "\n".join(line.rstrip() for line in lines).strip()
 
 
-def read_text(path: StrPath, encoding: str = "utf-8") -> str:
-    """Read a file, or standard input for `-`, as `clean_text` leaves it."""
+def read_document(path: StrPath, encoding: str = "utf-8") -> Document:
+    """Read a plain text as it is, or the main prose of a PDF, Word, HTML, Markdown, e-mail or subtitle file.
+
+    Args:
+        path: A file, whose extension gives its format and any compression, or `-` for text on standard input.
+        encoding: For text formats that do not declare their own.
+
+    Raises:
+        InputError: If the file is missing, scanned, encrypted, damaged or too large, or holds no prose.
+    """
     piped = path == STANDARD_STREAM
     name = "standard input" if piped else path
-    source = nullcontext(sys.stdin.buffer) if piped else open_bytes(Path(path))
-    with source as stream, decoded(stream, name, encoding) as file:
-        text = file.read(MAX_CHARACTERS + 1)
-    refuse_binary(text, name)
-    refuse_oversized(text, name)
-    return clean_text(text)
+    with nullcontext(sys.stdin.buffer) if piped else open_bytes(Path(path)) as stream:
+        content = stream.read(MAX_FILE_BYTES + 1)
+    refuse_over(len(content), MAX_FILE_BYTES, "bytes", name)
+    suffix = "" if piped else format_suffix(Path(path))
+    if suffix in READERS:
+        return extract_prose(content, suffix, name, encoding)
+    return Document(decode(content, name, encoding))
+
+
+def read_text(path: StrPath, encoding: str = "utf-8") -> str:
+    """The text of `read_document(path, encoding)`."""
+    return read_document(path, encoding).text
 
 
 def read_texts(paths: Sequence[str], encoding: str = "utf-8") -> tuple[Iterator[str], int]:
@@ -71,9 +79,9 @@ def _text_files_under(folder: Path) -> list[str]:
         for path in sorted(folder.rglob("*"))
         if not any(part.startswith(".") for part in path.relative_to(folder).parts)
         and path.suffix.lower() != ".zip"  # Unrelated archives lie around in folders.
-        and format_suffix(path) in TEXT_SUFFIXES
+        and format_suffix(path) in DOCUMENT_SUFFIXES
         and path.is_file()
     ]
     if not files:
-        raise InputError(f"{folder}: holds no text files ({', '.join(TEXT_SUFFIXES)}); name other files one by one")
+        raise InputError(f"{folder}: holds no text files ({', '.join(DOCUMENT_SUFFIXES)}); name other files one by one")
     return files

@@ -16,15 +16,19 @@ TEXT = "Café 咖啡 ☕ opens.\n\nIt is small."
     ("name", "content", "encoding"),
     [
         ("plain.txt", TEXT, "utf-8"),
-        ("windows.txt", "\ufeff" + TEXT.replace("\n", "\r\n") + "\r\n", "UTF8"),
-        ("pasted.txt", TEXT.replace("\n", " \r").replace(" is ", "\xa0is\xa0"), "utf-8"),
+        ("marked.txt", "\ufeff" + TEXT, "UTF8"),
         ("notepad.txt", TEXT.encode("utf-16"), "utf-16"),
         ("packed.txt.gz", gzip.compress(TEXT.encode()), "utf-8"),
     ],
-    ids=["plain", "windows", "pasted", "utf-16", "gzip"],
+    ids=["plain", "byte-order mark", "utf-16", "gzip"],
 )
 def test_saved_forms_give_the_same_text(save, name, content, encoding):
     assert read_text(save(name, content), encoding) == TEXT
+
+
+def test_plain_text_comes_back_as_it_is_so_that_offsets_fit_the_file(save):
+    text = "  One\xa0line. \r\n\r\n# Another\r\n"
+    assert read_text(save("note.txt", text)) == text
 
 
 def test_standard_input_is_decoded_as_asked_and_stays_open(monkeypatch):
