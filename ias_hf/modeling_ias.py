@@ -44,8 +44,8 @@ class IASForConditionalGeneration(IASPreTrainedModel, IASGenerationMixin):
         self.dropout = nn.Dropout(config.dropout)
         self.encoder = Encoder(config)
         if config.gate_position is not None:
-            self.gate = SelectiveGate(config)
-            self.iterative_unit = IterativeUnit(config)
+            self.gate = SelectiveGate(gated_size(config))
+            self.iterative_unit = IterativeUnit(config.memory_size + config.decoder_size, gated_size(config))
         self.decoder = Decoder(config)
         self.output = OutputLayer(config)
 

@@ -25,6 +25,11 @@ _COUNTS = (
     "num_iterations",
     "max_draft_length",
     "num_clusters",
+    "sentence_vocab_size",
+    "sentence_embedding_size",
+    "sentence_encoder_size",
+    "sentence_iterations",
+    "summary_words",
 )
 _NEEDS = {
     "use_pointer": "use_attention",
@@ -84,6 +89,16 @@ class IASConfig(PreTrainedConfig):
     use_source_features: bool = False
     use_salience: bool = False
     reflow_text: bool = False
+
+    # The sentence grain.
+    use_sentence_pointer: bool = False
+    rewrite: bool = True  # the default grain: word by word, or else whole sentences
+    sentence_vocab_size: int = 24_000
+    sentence_embedding_size: int = 64
+    sentence_encoder_size: int = 64  # for each direction
+    sentence_iterations: int = 1
+    summary_words: int = 90  # the default budget for a text of 700 words
+    rewrite_settings: dict | None = None  # the generation config's values that were chosen for rewriting alone
 
     pad_token_id: int = 0
     eos_token_id: int = 1

@@ -32,6 +32,20 @@ class SourceFeatures(nn.Module):
         return self.position(position_bucket) + self.count(2 * count_bucket + (first == positions))
 
 
+def read_both_ways(
+    left_to_right: nn.Module, right_to_left: nn.Module, inputs: Tensor, lengths: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Each LSTM's [B, S, size] states for [B, S, width] inputs that are padded on the right beyond [B] `lengths`."""
+    batch, length, _ = inputs.shape
+    mirrored = (lengths[:, None] - 1 - torch.arange(length, device=inputs.device)) % length
+    mirrored = (mirrored + length * torch.arange(batch, device=inputs.device)[:, None]).flatten()
+
+    def mirror(values: Tensor) -> Tensor:
+        return values.flatten(0, 1).index_select(0, mirrored).view(batch, length, -1)
+
+    return left_to_right(inputs)[0], mirror(right_to_left(mirror(inputs))[0])  # Eq. 1-2
+
+
 class Encoder(nn.Module):
     """Reads embeddings into states, and gives the decoder its first state.
 
@@ -60,18 +74,10 @@ class Encoder(nn.Module):
         return self._read_both_ways(embedded, lengths) if self.bidirectional else self._read_one_way(embedded, lengths)
 
     def _read_both_ways(self, states: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        batch, length, _ = states.shape
-        rows = torch.arange(batch, device=states.device)
-        mirrored = (lengths[:, None] - 1 - torch.arange(length, device=states.device)) % length
-        mirrored = (mirrored + length * rows[:, None]).flatten()
-
-        def mirror(values: Tensor) -> Tensor:
-            return values.flatten(0, 1).index_select(0, mirrored).view(batch, length, -1)
-
         for left_to_right, right_to_left in zip(self.left_to_right, self.right_to_left, strict=True):
-            ahead = left_to_right(states)[0]  # Eq. 1
-            behind = mirror(right_to_left(mirror(states))[0])  # Eq. 2
+            ahead, behind = read_both_ways(left_to_right, right_to_left, states, lengths)
             states = torch.cat([ahead, behind], dim=-1)  # Eq. 3
+        rows = torch.arange(len(states), device=states.device)
         hidden, cell = self.bridge(torch.cat([ahead[rows, lengths - 1], behind[:, 0]], dim=-1)).chunk(2, dim=-1)
         return states, torch.cat([hidden.tanh(), cell], dim=-1)
 

@@ -16,9 +16,8 @@ def gated_size(config: IASConfig) -> int:
 class SelectiveGate(nn.Module):
     """Eq. 14-15: blends C_k into each source position. It starts nearly shut, so it can join a trained model."""
 
-    def __init__(self, config: IASConfig) -> None:
+    def __init__(self, size: int) -> None:
         super().__init__()
-        size = gated_size(config)
         self.from_comprehension = Affine(size, size, initial_scale=0.5, initial_bias=-4.0)  # W_g
         self.from_source = Affine(size, size, bias=False, initial_scale=0.5)  # U_g
 
@@ -37,10 +36,9 @@ def gated_blend(source_logits: Tensor, shared_logits: Tensor, source: Tensor, co
 class IterativeUnit(nn.Module):
     """Eq. 16: updates C_k from what a pass read and wrote."""
 
-    def __init__(self, config: IASConfig) -> None:
+    def __init__(self, input_size: int, size: int) -> None:
         super().__init__()
-        size = gated_size(config)
-        self.merge = Affine(config.memory_size + config.decoder_size, size)  # M, b
+        self.merge = Affine(input_size, size)  # M, b
         self.gru = nn.GRUCell(size, size)
 
     def forward(self, document: Tensor, draft: Tensor, comprehension: Tensor) -> Tensor:

@@ -56,12 +56,12 @@ def initialize(module: nn.Module) -> None:
             init.constant_(module.bias, getattr(module, "initial_bias", 0.0))
     elif isinstance(module, nn.Embedding):
         init.normal_(module.weight, std=0.1)
-    elif isinstance(module, nn.LSTM | nn.GRUCell):
+    elif isinstance(module, nn.LSTM | nn.LSTMCell | nn.GRUCell):
         for name, parameter in module.named_parameters():
             # The GRU's weight_hh learns from the third pass on. At zero, it is harmless in a model trained on two.
-            if name.startswith("weight") and name != "weight_hh":
+            if name.startswith("weight") and not (isinstance(module, nn.GRUCell) and name == "weight_hh"):
                 init.xavier_uniform_(parameter)
-            elif isinstance(module, nn.LSTM) and name.startswith("bias_hh"):
+            elif not isinstance(module, nn.GRUCell) and name.startswith("bias_hh"):
                 open_forget_gate = torch.tensor([0.0, 1.0, 0.0, 0.0]).repeat_interleave(module.hidden_size)
                 init.copy_(parameter, open_forget_gate)
             else:
