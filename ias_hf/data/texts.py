@@ -56,7 +56,7 @@ def read_texts(paths: Sequence[str], encoding: str = "utf-8") -> tuple[Iterator[
         characters += len(text)
         if path == STANDARD_STREAM or not Path(path).is_file():
             piped[path] = text
-    return (piped[path] if path in piped else read_text(path, encoding) for path in paths), characters
+    return (clean_text(piped[path] if path in piped else read_text(path, encoding)) for path in paths), characters
 
 
 def list_text_files(paths: Iterable[StrPath]) -> list[str]:
