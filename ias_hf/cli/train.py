@@ -4,11 +4,13 @@ import argparse
 import dataclasses
 import sys
 from functools import partial
+from pathlib import Path
 
 from ..data import open_table
 from ..model.presets import PRESETS
 from ..training.fit import FitOptions, fit
 from ..training.fit.options import DEFAULT_MINUTES, DEFAULT_PRESET
+from ..training.fit.publishing import card_name
 from .options import add_dataset_options, add_table_options, hub_table, positive_integer, table_options
 
 
@@ -58,5 +60,6 @@ def run(options: argparse.Namespace) -> None:
         say("\nThe same command goes on from the last checkpoint.")
         raise
     print(report)
-    print(f"\nSaved the model, its card (README.md) and its training curves (curves.svg) in {options.output_dir}")
+    card = card_name(Path(options.output_dir))
+    print(f"\nSaved the model, its card ({card}) and its training curves (curves.svg) in {options.output_dir}")
     print(f"Try it: ias summarize --model {options.output_dir} FILE")

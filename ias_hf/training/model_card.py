@@ -18,12 +18,16 @@ _TASK = "summarization"
 _REPOSITORY_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _TIMINGS = ("runtime", "_per_second", "_time")
 _SHOWN_ARGUMENTS = ("learning_rate", "lr_scheduler_type", "warmup_steps", "weight_decay", "rl_weight", "seed")
+# Whatever could start markup, a link or a new line. An underscore inside a word cannot.
+_MARKUP = re.compile(r"[^\w .,()/-]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.")
+# The metadata is not Markdown, but most viewers show it as if it were.
+_METADATA_BRACKETS = str.maketrans("<>[]", "()()")
 _SAMPLE_TEXT = "The council opened a new bridge on Monday. It took two years to build and replaces a ferry."
 
 
 @dataclass
 class CardDetails:
-    """What a trainer cannot know. All but the last two are the arguments of `Trainer.create_model_card`."""
+    """What a card says that the trainer does not know. The first nine are as in `Trainer.create_model_card`."""
 
     language: Names = None
     license: str | None = None
@@ -39,7 +43,12 @@ class CardDetails:
 
 
 def model_card(trainer: Trainer, details: CardDetails) -> ModelCard:
-    """Describe the trainer's model as it is now."""
+    """Describe the trainer's model as it is now.
+
+    Args:
+        trainer: An `IASTrainer`, for the model, its settings and its latest evaluation.
+        details: Names, licence and notes. Names are written as plain text, whatever characters they hold.
+    """
     name = _last_part(details.model_name or trainer.hub_model_id or Path(trainer.args.output_dir).resolve())
     base_model = details.finetuned_from or trainer.model.config.name_or_path
     hub_datasets = [tag for tag in _listed(details.dataset_tags) if _is_on_hub(tag)]
@@ -48,7 +57,7 @@ def model_card(trainer: Trainer, details: CardDetails) -> ModelCard:
     scores = {key: round(float(value), 4) for key, value in metrics.items() if math.isfinite(value)}
     scored_on = {
         "dataset_type": next(iter(hub_datasets), "custom"),
-        "dataset_name": next(iter(datasets), "The author's own pairs"),
+        "dataset_name": next(iter(datasets), "The author's own pairs").translate(_METADATA_BRACKETS),
         "dataset_config": next(iter(_listed(details.dataset_args)), None),
     }
     results = [
@@ -56,7 +65,7 @@ def model_card(trainer: Trainer, details: CardDetails) -> ModelCard:
         for key, value in scores.items()
     ]
     metadata = ModelCardData(
-        model_name=name,
+        model_name=name.translate(_METADATA_BRACKETS),
         library_name="transformers",
         pipeline_tag=_TASK,
         tags=sorted({_TASK, "generated_from_trainer", *_listed(details.tags)}),
@@ -66,18 +75,29 @@ def model_card(trainer: Trainer, details: CardDetails) -> ModelCard:
         datasets=hub_datasets or None,
         eval_results=results or None,
     )
-    origin = f"fine-tuned from `{metadata.base_model or _last_part(base_model)}`" if base_model else "trained"
+    origin = f"fine-tuned from {model_name_in_card(base_model)}" if base_model else "trained"
     sections = [
         f"---\n{metadata.to_yaml()}\n---",
-        f"# {name}",
+        f"# {_escaped(name)}",
         f"A summarizer of {trainer.model.num_parameters():,} parameters, {origin} with `ias_hf`"
-        + (f" on {', '.join(datasets)}." if datasets else "."),
+        + (f" on {', '.join(map(_escaped, datasets))}." if datasets else "."),
         _usage(trainer),
         _table("Results", "Metric", scores),
         _table("Training", "Setting", _settings(trainer)),
         details.notes,
     ]
     return ModelCard("\n\n".join(filter(None, sections)) + "\n")
+
+
+def model_name_in_card(source: str) -> str:
+    """Markdown for a model's Hub name, or for the last part of its path."""
+    name = source if _is_on_hub(source) else _last_part(source)
+    return f"`{name}`" if _REPOSITORY_NAME.fullmatch(name) else _escaped(name)
+
+
+def _escaped(text: str) -> str:
+    """Markdown that shows `text` as it is."""
+    return _MARKUP.sub(lambda found: f"&#{ord(found[0])};", text)
 
 
 def _usage(trainer: Trainer) -> str:

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from subprocess import PIPE
 
 import datasets
 import pytest
@@ -8,7 +9,27 @@ from huggingface_hub import ModelCard
 from pair_files import write_pairs
 from transformers.utils import logging as transformers_logging
 
+from ias_hf import kernels
 from ias_hf.cli import main
+
+# The command, held at a fixed step until it is killed. Left to run, it could finish before the kill arrives.
+# It saves between validations too, as it would on a slow machine.
+PAUSING = """
+from ias_hf import kernels
+from ias_hf.cli import main
+from ias_hf.training.fit import stage_callback
+from ias_hf.training.fit.workspace import Workspace
+
+def save_and_pause(workspace, state, save=Workspace.save):
+    save(workspace, state)
+    if state["progress"]["step"] >= 27:
+        print("paused", flush=True)
+        input()
+
+Workspace.save, stage_callback._SECONDS_BETWEEN_SAVES = save_and_pause, 0
+kernels.disable()
+main()
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -22,6 +43,14 @@ def restored_logging():
 @pytest.fixture
 def table(tmp_path):
     return write_pairs(tmp_path / "tickets [2024].csv", meetings(100, seed=7))
+
+
+@pytest.fixture
+def plain_torch():
+    """A kernel that one process has just compiled can round differently from the one that the next loads from disk."""
+    kernels.disable()
+    yield
+    kernels.enable()
 
 
 def train(*arguments):
@@ -42,18 +71,18 @@ def test_progress_goes_to_standard_error_and_results_to_standard_output(tmp_path
         assert said in out and said not in err
 
 
-def test_the_same_command_resumes_after_a_kill(table, trained_folder, tmp_path, capsys):
+def test_the_same_command_resumes_after_a_kill(table, trained_folder, tmp_path, capsys, plain_torch):
     def command(name):
         return train(
             "--train-file", table, "--model", trained_folder, "--max-steps", 50, "--output-dir", tmp_path / name
         )
 
-    with subprocess.Popen([sys.executable, "-m", "ias_hf", *command("killed")], stderr=subprocess.PIPE) as process:
-        next(line for line in process.stderr if b"coverage" in line)
+    with subprocess.Popen([sys.executable, "-c", PAUSING, *command("killed")], stdin=PIPE, stdout=PIPE) as process:
+        assert process.stdout.readline().strip() == b"paused"
         process.kill()
     assert not (tmp_path / "killed" / "config.json").exists()
     assert main(command("killed")) == 0
-    assert "Resuming at step" in capsys.readouterr().err
+    assert "Resuming at step 27." in capsys.readouterr().err
     assert main(command("unbroken")) == 0
     for name in ("model.safetensors", "generation_config.json"):
         assert (tmp_path / "killed" / name).read_bytes() == (tmp_path / "unbroken" / name).read_bytes()

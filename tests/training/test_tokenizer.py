@@ -32,12 +32,21 @@ def test_a_word_has_the_same_pieces_wherever_it_stands(tokenizer, before):
 
 
 def test_common_tokens_get_low_ids():
-    tokenizer = train_tokenizer(iter(["zebra"] * 50 + ["yak"] * 20), vocab_size=300)
+    tokenizer = train_tokenizer(iter(["zebra"] * 50 + ["yak"] * 20), vocab_size=300, min_texts=1)
     assert tokenizer("zebra yak")["input_ids"] == [2, 3, tokenizer.eos_token_id]
 
 
 def test_a_long_number_never_becomes_one_token():
-    assert len(train_tokenizer(["5550123456"] * 50, vocab_size=300).tokenize("5550123456")) == 3
+    assert len(train_tokenizer(["5550123456"] * 50, vocab_size=300, min_texts=1).tokenize("5550123456")) == 3
+
+
+@pytest.mark.parametrize(("texts_with_name", "is_token"), [(2, False), (9, False), (10, True)])
+def test_a_token_needs_ten_different_texts_however_often_they_repeat_it(texts_with_name, is_token):
+    named = [f"Ticket {row}: " + "ask Zwybuq " * 30 for row in range(texts_with_name)]
+    tokenizer = train_tokenizer(named * 20 + [f"Ticket {row}: printer" for row in range(50)], vocab_size=1000)
+    assert len(tokenizer.tokenize("printer")) == 1
+    assert len(tokenizer.tokenize("Zwybuq")) == (1 if is_token else len(" Zwybuq"))
+    assert any("wy" in token for token in tokenizer.get_vocab()) == is_token
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from pathlib import Path
 from ...data import Table
 from ..model_card import CardDetails, model_card
 from .curves import curves_svg
+from .publishing import card_name
 from .report import MODEL, FitReport
 from .schedule import WARMUP_STEPS
 from .staged_trainer import StagedTrainer
@@ -15,7 +16,9 @@ from .validation import KINDS
 _PRIVACY = "A model can reveal the text that it was trained on. Share it only with those who may read that text."
 
 
-def write_model(folder: Path, name: str, trainer: StagedTrainer, report: FitReport, tables: Sequence[Table]) -> None:
+def write_model(
+    folder: Path, output_dir: Path, trainer: StagedTrainer, report: FitReport, tables: Sequence[Table]
+) -> None:
     trainer.model.save_pretrained(folder)
     trainer.processing_class.save_pretrained(folder)
     (folder / "training_report.json").write_text(json.dumps(report.without_text(), indent=1), encoding="utf-8")
@@ -37,10 +40,10 @@ def write_model(folder: Path, name: str, trainer: StagedTrainer, report: FitRepo
     ]
     hub_names = [table.name.partition(" ")[0] for table in tables if table.path is None]
     details = CardDetails(
-        model_name=name,
+        model_name=output_dir.resolve().name,
         dataset=[table.path.name for table in tables if table.path],
         dataset_tags=hub_names,
         metrics={kind: round(100 * scores.by_system[MODEL][kind], 2) for kind in KINDS},
         notes="\n\n".join(notes),
     )
-    model_card(trainer, details).save(folder / "README.md")
+    model_card(trainer, details).save(folder / card_name(output_dir))

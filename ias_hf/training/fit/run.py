@@ -1,12 +1,15 @@
 """`fit`: the whole run, from tables to a saved model."""
 
 import os
+import random
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from transformers import GenerationConfig, PreTrainedTokenizerBase, set_seed
 
@@ -58,15 +61,27 @@ def fit(
             f"Training cannot choose {device}; set CUDA_VISIBLE_DEVICES={device.index} and pass --device cuda"
         )
     workspace = Workspace(Path(output_dir), overwrite)
-    with workspace.claimed():
+    with workspace.claimed(), _keeping_random_states():
         tables = _opened(train)
         splits = read_splits(tables, _opened(validation), say)
         stages = _train(splits, chosen, device, workspace, started, say)
         say("Choosing the search settings and scoring the model.")
         report = _conclude(stages, splits)
         with workspace.publishing() as folder:
-            write_model(folder, Path(output_dir).resolve().name, stages.trainer, report, tables)
+            write_model(folder, Path(output_dir), stages.trainer, report, tables)
     return report
+
+
+@contextmanager
+def _keeping_random_states() -> Iterator[None]:
+    """A run seeds the global generators, as the Trainer does. The caller's draws go on as if it had not."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    with torch.random.fork_rng(range(torch.cuda.device_count()), device_type="cuda"):
+        try:
+            yield
+        finally:
+            random.setstate(python_state)
+            np.random.set_state(numpy_state)
 
 
 def _opened(tables: Tables) -> list[Table]:

@@ -8,6 +8,7 @@ from transformers import AutoConfig, AutoTokenizer, PreTrainedTokenizerBase
 
 from ...data import InputError, Pair
 from ...data.errors import reading
+from ...data.pairs import text_key
 from ...model.configuration_ias import IASConfig
 from ...model.presets import PRESETS
 from ...modeling_ias import IASForConditionalGeneration
@@ -50,7 +51,11 @@ def _load(name: str, dropout: float) -> tuple[IASForConditionalGeneration, PreTr
 def _tokenizer_for(pairs: Sequence[Pair], largest_vocabulary: int) -> PreTrainedTokenizerBase:
     characters = sum(min(len(pair.text), _CHARACTERS_PER_TEXT) + len(pair.summary) for pair in pairs)
     sample = random.Random(0).sample(pairs, min(len(pairs), len(pairs) * _TOKENIZER_CHARACTERS // characters + 1))
-    # Summaries count several times over, since the model's shortlist should hold the words that they need.
-    texts = [pair.text[:_CHARACTERS_PER_TEXT] for pair in sample] + 4 * [pair.summary for pair in sample]
+    # A text and all its summaries make one string, so that a name in both counts once towards becoming a token.
+    # Summaries are repeated, since the model's shortlist should hold the words that they need.
+    by_text: dict[bytes, list[str]] = {}
+    for pair in sample:
+        by_text.setdefault(text_key(pair.text), [pair.text[:_CHARACTERS_PER_TEXT]]).extend(4 * [pair.summary])
+    texts = [" ".join(parts) for parts in by_text.values()]
     size = np.clip(characters // _CHARACTERS_PER_VOCABULARY_ENTRY, _SMALLEST_VOCABULARY, largest_vocabulary)
     return train_tokenizer(texts, vocab_size=int(size))

@@ -1,12 +1,15 @@
 import itertools
 import json
+import random
 import socket
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
 from corpus import meetings
 from huggingface_hub import ModelCard
+from markdown_it import MarkdownIt
 from pair_files import write_pairs
 from transformers import GenerationConfig, T5Config, pipeline
 
@@ -15,7 +18,7 @@ from ias_hf.data import InputError, open_table
 from ias_hf.training.fit import stage_callback
 from ias_hf.training.fit.splits import read_splits
 from ias_hf.training.fit.staged_trainer import StagedTrainer
-from ias_hf.training.fit.workspace import Workspace
+from ias_hf.training.fit.workspace import SCRATCH_NAME, Workspace
 
 # The checkpoint that these tests fine-tune writes "A met B.", and must learn to name only the second.
 PAIRS = [(text, summary.split()[-1]) for text, summary in meetings(200, seed=5)]
@@ -131,7 +134,7 @@ def test_a_run_interrupted_again_and_again_equals_an_unbroken_one(fit, finished,
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
             patch.setattr(owner, name, failing)
             fit(tmp_path)
-        assert [path.name for path in tmp_path.iterdir()] == [".training"]
+        assert [path.name for path in tmp_path.iterdir()] == [SCRATCH_NAME]
     lines = []
     report = fit(tmp_path, say=lines.append)
     assert "Resuming at step 50." in lines
@@ -143,14 +146,14 @@ def test_an_unfinished_run_refuses_other_data_or_options_until_told_to_start_aga
     folder = tmp_path / "model"
     with pytest.raises(KeyboardInterrupt):
         fit(folder, max_steps=2, say=interrupt_at("Choosing"))
-    checkpoint = (folder / ".training" / "checkpoint.pt").read_bytes()
+    checkpoint = (folder / SCRATCH_NAME / "checkpoint.pt").read_bytes()
     with pytest.raises(InputError, match="--seed has changed"):
         fit(folder, max_steps=2, seed=1)
     with pytest.raises(InputError, match="the data has changed"):
         fit(folder, write_pairs(tmp_path / "fewer.csv", PAIRS[1:]), max_steps=2)
-    assert (folder / ".training" / "checkpoint.pt").read_bytes() == checkpoint
+    assert (folder / SCRATCH_NAME / "checkpoint.pt").read_bytes() == checkpoint
 
-    (folder / ".training" / "checkpoint.pt").write_bytes(checkpoint[:100])
+    (folder / SCRATCH_NAME / "checkpoint.pt").write_bytes(checkpoint[:100])
     with pytest.raises(InputError, match="cannot be read.*--overwrite"):
         fit(folder, max_steps=2)
     assert fit(folder, max_steps=1, overwrite=True).checks[-1].step == 1
@@ -204,3 +207,37 @@ def test_another_kind_of_model_is_refused_and_nothing_is_left(fit, tmp_path):
     with pytest.raises(InputError, match="is a t5 model"):
         fit(tmp_path / "model", model=str(tmp_path / "t5"))
     assert not (tmp_path / "model").exists()
+
+
+def test_the_callers_random_generators_are_left_as_they_were(fit, tmp_path):
+    def draws(between):
+        random.seed(7), np.random.seed(7), torch.manual_seed(7)
+        between()
+        return random.random(), np.random.rand(), torch.rand(1).item()
+
+    assert draws(lambda: fit(tmp_path, max_steps=1)) == draws(lambda: None)
+
+
+def test_a_name_in_a_few_rows_does_not_enter_the_vocabulary(fit, tmp_path):
+    named = [(f"Zwybuq wrote on day {row % 5}.", f"Zwybuq, note {row}") for row in range(30)]  # five different texts
+    fit(tmp_path / "model", write_pairs(tmp_path / "rows.csv", named + PAIRS[:58]), model=None, max_steps=1)
+    vocabulary = (tmp_path / "model" / "tokenizer.json").read_text(encoding="utf-8")
+    assert "Ġmet" in vocabulary and "Zw" not in vocabulary and "buq" not in vocabulary
+
+
+def test_markup_in_the_name_of_a_file_or_folder_stays_text_in_the_card(fit, tmp_path):
+    name = "<img src=x> ![a](b) `c` *d* _e_"
+    fit(tmp_path / name, write_pairs(tmp_path / f"{name}.csv", PAIRS[:20]), max_steps=1)
+    page = MarkdownIt().render((tmp_path / name / "README.md").read_text(encoding="utf-8"))
+    assert page.count("<img") == 1 and '<img src="curves.svg"' in page
+    shown = "&lt;img src=x&gt; ![a](b) `c` *d* _e_"
+    assert f"<h1>{shown}</h1>" in page and f"on {shown}.csv." in page
+
+
+def test_a_readme_added_during_a_break_is_kept_and_the_card_goes_beside_it(fit, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        fit(tmp_path, max_steps=1, say=interrupt_at("Choosing"))
+    (tmp_path / "README.md").write_text("Mine")
+    fit(tmp_path, max_steps=1)
+    assert (tmp_path / "README.md").read_text() == "Mine"
+    assert ModelCard.load(tmp_path / "MODEL_CARD.md").data.pipeline_tag == "summarization"
