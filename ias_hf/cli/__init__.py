@@ -4,28 +4,37 @@ import argparse
 import importlib
 import io
 import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
 from typing import NoReturn
 
 import torch
 from transformers.utils import logging as transformers_logging
 
+from .messages import say
 from .options import add_machine_options
 
 COMMANDS = {
-    "summarize": "Summarize text files, folders, standard input or a column of a table.",
+    "summarize": "Summarize documents, folders, standard input or a column of a table.",
     "train": "Train or fine-tune a model on a table of texts and their summaries.",
     "evaluate": "Score models or saved summaries against references, beside a lead baseline.",
 }
-# What shells report for a process that Ctrl-C or a closed pipe ended.
-_INTERRUPTED, _PIPE_CLOSED = 130, 141
+_SIGNALLED = 128  # Shells add this to the number of the signal that ended a process.
+
+
+class _Stopped(KeyboardInterrupt):
+    def __init__(self, number: int) -> None:
+        self.number = number
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+        say(f"{self.prog}: {message} (see {self.prog} --help)")
+        self.exit(2)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -39,25 +48,59 @@ def main(arguments: Sequence[str] | None = None) -> int:
         torch.set_num_threads(options.threads)
         os.environ["RAYON_NUM_THREADS"] = str(options.threads)  # The tokenizer's own pool.
     try:
-        options.run(options)
+        with _stopping_on_signals():
+            options.run(options)
         sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits.
-        return _PIPE_CLOSED
-    except KeyboardInterrupt:
-        print(f"ias {options.command}: interrupted", file=sys.stderr)
-        return _INTERRUPTED
-    except (MemoryError, torch.OutOfMemoryError):
-        print(f"ias {options.command}: out of memory; try a smaller --batch-size", file=sys.stderr)
+        _discard_output()
+        return _SIGNALLED + 13  # SIGPIPE
+    except KeyboardInterrupt as error:
+        _report(options.command, "interrupted", error)
+        return _SIGNALLED + (error.number if isinstance(error, _Stopped) else signal.SIGINT)
+    except (MemoryError, torch.OutOfMemoryError) as error:
+        _report(options.command, "out of memory; try a smaller --batch-size", error)
         return 1
     except (ValueError, OSError) as error:
-        print(f"ias {options.command}:", *str(error).splitlines(), file=sys.stderr)
+        _report(options.command, str(error), error)
+        try:
+            sys.stdout.flush()
+        except OSError:  # It is standard output that is full.
+            _discard_output()
         return 1
     return 0
 
 
+def _report(command: str, cause: str, error: BaseException) -> None:
+    """An error's notes say where unfinished work lies."""
+    say(". ".join([f"ias {command}: {cause}", *getattr(error, "__notes__", ())]))
+
+
+def _discard_output() -> None:
+    """Python flushes standard output once more as it exits, which would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@contextmanager
+def _stopping_on_signals() -> Iterator[None]:
+    """Let a shutdown or a closed terminal tidy up as Ctrl-C does. A signal that `nohup` ignores stays ignored."""
+
+    def stop(number: int, frame: object) -> NoReturn:
+        raise _Stopped(number)
+
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    numbers = [number for number in numbers if is_main_thread and signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+
+
 def _parse(arguments: list[str]) -> argparse.Namespace:
-    parser = _Parser(prog="ias", description="A small, fast summarizer that shows where each word came from.")
+    parser = _Parser(prog="ias", description="A small, fast summarizer that shows where its summaries come from.")
     parser.add_argument("--version", action="version", version=f"ias {version('ias_hf')}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, description in COMMANDS.items():

@@ -2,12 +2,17 @@
 
 import argparse
 import json
-import sys
+from contextlib import ExitStack
+from functools import partial
 
-from ..data import open_table, read_pairs, read_predictions
+from ..data import Document, open_table, read_pairs, read_predictions
+from ..data.escaping import escape_controls
 from ..evaluation import format_report, score_systems
+from .fingerprints import text_digest
+from .jobs import Inputs, Job
+from .messages import say
 from .options import add_dataset_options, add_table_options, hub_table, positive_integer, table_options
-from .summarizing import BUNDLED_NAME, MODEL_HELP, add_search_options, summaries_of
+from .summarizing import BUNDLED_NAME, MODEL_HELP, add_summary_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--bleu-tokenizer", choices=("13a", "intl", "zh", "char"), default="13a", help="zh for Chinese (default: 13a)"
     )
-    add_search_options(parser)
+    add_summary_options(parser)
     add_table_options(parser)
 
 
@@ -38,20 +43,30 @@ def run(options: argparse.Namespace) -> None:
     table = hub_table(options) or open_table(options.test_file, table_options(options))
     pairs, skipped = read_pairs(table)
     pairs = pairs[: options.limit]
-    saved = {path: read_predictions(path, table, options.prediction_column) for path in options.predictions}
-    for reason, count in skipped.items():
-        print(f"Skipped {count:,} of {table.num_rows:,} rows: {reason}", file=sys.stderr)
-
+    notes = [table.describe("text", "summary")]
+    notes += [f"Skipped {count:,} of {table.num_rows:,} rows: {reason}" for reason, count in skipped.items()]
+    column = options.prediction_column
+    saved = {path: read_predictions(path, table, pairs, column, notes.append) for path in options.predictions}
     texts = [pair.text for pair in pairs]
-    models = options.model or ([] if saved else [BUNDLED_NAME])
-    systems = {model: list(summaries_of(texts, len(texts), sum(map(len, texts)), model, options)) for model in models}
-    systems |= {path: [summaries[pair.position] for pair in pairs] for path, summaries in saved.items()}
-    report = score_systems(
-        systems,
-        texts,
-        [pair.references for pair in pairs],
-        measure=options.measure,
-        stem=not options.no_stem,
-        bleu_tokenizer=options.bleu_tokenizer,
-    )
-    print(json.dumps({**report, "skipped": skipped}, indent=2) if options.json else format_report(report))
+    source = str(table.path.resolve()) if table.path else table.name
+
+    with ExitStack() as jobs:  # Every model's summaries stay on disk until the report is out.
+        systems = {}
+        for position, model in enumerate(dict.fromkeys(options.model or ([] if saved else [BUNDLED_NAME]))):
+            inputs = Inputs(texts, len(texts), Document, [source, str(position)], partial(text_digest, texts), notes)
+            job = jobs.enter_context(Job(model, options, inputs))
+            systems[model] = [result["summary"] for result in job.results()]
+            del job.summarizer  # The next model needs the memory.
+            notes = []
+        for note in notes:
+            say(note)
+        report = score_systems(
+            systems | saved,
+            texts,
+            [pair.references for pair in pairs],
+            measure=options.measure,
+            stem=not options.no_stem,
+            bleu_tokenizer=options.bleu_tokenizer,
+        )
+        shown = json.dumps({**report, "skipped": skipped}, indent=2) if options.json else format_report(report)
+        print(escape_controls(shown), flush=True)

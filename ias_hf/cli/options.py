@@ -33,8 +33,8 @@ def add_table_options(parser: argparse.ArgumentParser, *, with_summaries: bool =
         group.add_argument(
             "--summary-column", metavar="C", help="name or number (default: a usual name, such as title)"
         )
-    group.add_argument("--encoding", default="utf-8", help="such as cp1252 or utf-16 (default: utf-8)")
-    group.add_argument("--delimiter", metavar="D", help="one character, such as ';', or tab (default: by extension)")
+    group.add_argument("--encoding", default="utf-8", help="such as cp1252 (default: utf-8, or utf-16 if marked)")
+    group.add_argument("--delimiter", metavar="D", help="one character, such as ';', or tab (default: the header's)")
     group.add_argument("--header-row", type=positive_integer, metavar="N", help="the row that names the columns")
     group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook (default: the first visible one)")
 

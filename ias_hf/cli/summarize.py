@@ -1,30 +1,41 @@
-"""`ias summarize`: texts or a column of a table in, summaries out."""
+"""`ias summarize`: documents or a column of a table in, summaries out."""
 
 import argparse
+import dataclasses
 import sys
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..data import (
+    Document,
     InputError,
     atomic_output,
     is_table,
-    list_text_files,
+    list_documents,
     open_table,
-    read_texts,
+    read_document,
     summary_column_name,
-    write_summaries,
     write_with_column,
 )
+from ..data.cells import clean_text
+from ..data.delimited import is_table_saved_as_text
+from ..data.formats import FORMATS
 from ..data.streams import STANDARD_STREAM
 from ..explain import explain
+from .fingerprints import file_digest
+from .jobs import Inputs, Job
+from .messages import say
 from .options import add_table_options, table_options
-from .summarizing import BUNDLED_NAME, MODEL_HELP, add_search_options, loaded, search_options, summaries_of
+from .presenting import CELL_BULLET, TEXT_BULLET, json_line, summary_text, table_of_files, write_text
+from .summarizing import BUNDLED_NAME, MODEL_HELP, Result, add_summary_options, pipeline_options
+
+_FILES_PER_BATCH = 64  # Reading a PDF takes longer than summarizing it.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "files", nargs="*", metavar="FILE", help="text files, folders or one table (default: -, standard input)"
+        "files", nargs="*", metavar="FILE", help="documents, folders or one table (default: -, standard input)"
     )
     parser.add_argument("--model", default=BUNDLED_NAME, metavar="M", help=MODEL_HELP)
     parser.add_argument(
@@ -34,8 +45,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="its extension sets the format, such as .txt, .xlsx, .csv or .jsonl (default: standard output)",
     )
     parser.add_argument("--output-column", metavar="NAME", help="(default: summary, or generated_summary if taken)")
-    parser.add_argument("--explain", metavar="PAGE.html", help="for one text, show where each word came from")
-    add_search_options(parser)
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--bullets", action="store_true", help="put each sentence on a line of its own")
+    form.add_argument("--json", action="store_true", help="a line for each text, with each sentence's offsets and page")
+    parser.add_argument("--explain", metavar="PAGE.html", help="for one text, show the summary in its source")
+    add_summary_options(parser)
     add_table_options(parser, with_summaries=False)
 
 
@@ -43,42 +57,132 @@ def run(options: argparse.Namespace) -> None:
     if not options.files and sys.stdin.isatty():
         raise InputError("name a file, a folder or a table, or pipe a text in")
     given = options.files or [STANDARD_STREAM]
-    files = list_text_files(given)
+    files, skipped = list_documents(given)
+    is_alone = files == given and len(files) == 1  # unlike a folder's only file
     asks_for_table = options.text_column or options.delimiter or options.header_row or options.sheet
     tables = [file for file in files if asks_for_table or is_table(file)]
+    if not tables and is_alone and is_table_saved_as_text(Path(files[0]), options.encoding):
+        tables = files
     if options.explain and (tables or len(files) > 1):
         raise InputError("--explain takes one text; name one text file, or pipe the text in")
     if tables and (len(files) > 1 or tables == [STANDARD_STREAM]):
         raise InputError(f"{tables[0]}: a table must be a file, and the only input; save it and name it alone")
+    if options.json and is_table(options.output) and FORMATS.get(Path(options.output).suffix.lower()) != "jsonl":
+        raise InputError(f"{options.output}: --json writes JSON Lines; end --output in .jsonl")
     if tables:
         _summarize_table(tables[0], options)
-    elif options.explain:
-        _explain_text(files[0], options)
+    elif is_alone or options.explain:
+        _summarize_document(files[0], options)
     else:
-        texts, characters = read_texts(files, options.encoding)
-        summaries = summaries_of(texts, len(files), characters, options.model, options)
-        labelled = len(files) > 1 or files != given  # A folder's only file is named too.
-        write_summaries(files, summaries, options.output, options.output_column or "summary", labelled)
+        _summarize_documents(files, skipped, options)
+
+
+def _job(inputs: Inputs, options: argparse.Namespace) -> Job:
+    return Job(options.model, options, inputs, options.output, with_sentences=options.bullets or options.json)
 
 
 def _summarize_table(file: str, options: argparse.Namespace) -> None:
     table = open_table(file, table_options(options))
-    characters = sum(map(len, table.texts()))  # This also finds a bad cell before anything is written.
-    summaries = summaries_of(table.texts(), table.num_rows, characters, options.model, options)
-    write_with_column(table, options.output, options.output_column or summary_column_name(table), summaries)
+    column = table.find_column("text")
+    if table.format in ("jsonl", "parquet"):  # A list in place of a text must show before work starts.
+        for _ in table.texts():
+            pass
+    inputs = Inputs(
+        # Offsets count in the cell as it is stored.
+        items=(row.cells[column] for row in table.rows()) if options.json else table.texts(),
+        total=table.num_rows,
+        read=Document,
+        names=[str(Path(file).resolve())],
+        fingerprint=lambda: [file_digest(file), column, dataclasses.asdict(table.options)],
+        notes=[table.describe("text")],
+    )
+    with _job(inputs, options) as job:
+        if options.json:
+            lines = (json_line({"row": row}, result) for row, result in enumerate(job.results(), 1))
+            write_text(lines, options.output, [file])
+        else:
+            cells = _cells(job.results(), options)
+            write_with_column(table, options.output, options.output_column or summary_column_name(table), cells)
 
 
-def _explain_text(file: str, options: argparse.Namespace) -> None:
-    [text], characters = read_texts([file], options.encoding)
-    if Path(options.explain).resolve() == Path(options.output).resolve() or options.explain == STANDARD_STREAM:
-        raise InputError(f"{options.explain}: --explain needs a file of its own, such as page.html")
+def _summarize_document(file: str, options: argparse.Namespace) -> None:
+    document = _read(file, options)
+    with _job(Inputs([document], 1, lambda each: each, [file], fingerprint=None), options) as job:
+        if not options.explain:
+            _write_results([file], job.results(), options, labelled=False)
+            return
+        if Path(options.explain).resolve() == Path(options.output).resolve() or options.explain == STANDARD_STREAM:
+            raise InputError(f"{options.explain}: --explain needs a file of its own, such as page.html")
 
-    def summaries(page: Path) -> Iterator[str]:
-        """Drawn only once both outputs have passed their checks."""
-        with loaded(options.model, options, characters) as summarizer:
-            explanation = explain(summarizer, text, **search_options(options))
-        explanation.save(page)
-        yield explanation.summary
+        def explained(page: Path) -> Iterator[Result]:
+            """Drawn only once both outputs have passed their checks."""
+            [result] = job.results()
+            explain(job.summarizer, document.text, **pipeline_options(options)).save(page)
+            yield result
 
-    with atomic_output(options.explain, [file], "--explain") as page:
-        write_summaries([file], summaries(page), options.output, options.output_column or "summary", labelled=False)
+        with atomic_output(options.explain, [file], "--explain") as page:
+            _write_results([file], explained(page), options, labelled=False)
+
+
+def _summarize_documents(files: list[str], skipped: Counter[str], options: argparse.Namespace) -> None:
+    """A file that cannot be read stops no other. It is reported at once, and counted in an error at the end."""
+    failures = 0
+
+    def read(file: str) -> Document | InputError:
+        try:
+            return _read(file, options)
+        except InputError as error:
+            return InputError(str(error))  # without its traceback, which holds the file's bytes
+
+    def reported(results: Iterable[Result]) -> Iterator[Result]:
+        nonlocal failures
+        for result in results:
+            if "error" in result:
+                failures += 1
+                say(result["error"])
+            yield result
+
+    def fingerprint() -> list[object]:
+        return [options.encoding, *((file, file_digest(file)) for file in files)]
+
+    has_pipe = any(file == STANDARD_STREAM or Path(file).is_fifo() or Path(file).is_char_device() for file in files)
+    kinds = ", ".join(f"{kind}: {count:,}" for kind, count in skipped.most_common(8))
+    inputs = Inputs(
+        items=files,
+        total=len(files),
+        read=read,
+        names=[str(Path(name).resolve()) for name in options.files],
+        fingerprint=None if has_pipe else fingerprint,
+        notes=[f"Skipped {skipped.total():,} of the files, which are not documents ({kinds})"] if skipped else [],
+        most_per_batch=_FILES_PER_BATCH,
+    )
+    with _job(inputs, options) as job:
+        _write_results(files, reported(job.results()), options, labelled=True)
+    if failures:
+        raise InputError(f"{failures:,} of {len(files):,} files could not be summarized")
+
+
+def _read(file: str, options: argparse.Namespace) -> Document:
+    document = read_document(file, options.encoding)
+    return document if options.json else Document(clean_text(document.text))
+
+
+def _cells(results: Iterable[Result], options: argparse.Namespace) -> Iterator[str]:
+    return (summary_text(result, CELL_BULLET if options.bullets else None) for result in results)
+
+
+def _write_results(files: list[str], results: Iterable[Result], options: argparse.Namespace, labelled: bool) -> None:
+    if is_table(options.output) and not options.json:
+        column = options.output_column or "summary"
+        write_with_column(table_of_files(files), options.output, column, _cells(results, options), files)
+        return
+
+    def entry(file: str, result: Result) -> str:
+        if options.json:
+            return json_line({"file": file}, result)
+        if "error" in result:
+            return ""
+        text = summary_text(result, TEXT_BULLET if options.bullets else None)
+        return f"==> {file} <==\n{text}\n\n" if labelled else f"{text}\n"
+
+    write_text((entry(*each) for each in zip(files, results, strict=True)), options.output, files)

@@ -1,16 +1,14 @@
-"""Running a model for a command: its options, loading it late, and progress on standard error."""
+"""The model of a command: its options, loading it, and summarizing one batch."""
 
 import argparse
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import math
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
-from tqdm import tqdm
 from transformers import pipeline
 
-from .. import kernels
+from ..data import Document
 from ..data.errors import InputError, reading
 from ..pipeline.summarization import SummarizationPipeline
 from ..registration import DEFAULT_MODEL, model_source
@@ -19,9 +17,11 @@ from .options import positive_integer
 BUNDLED_NAME = Path(DEFAULT_MODEL).name
 MODEL_HELP = f"a folder or a Hub name (default: {BUNDLED_NAME}, the bundled news model)"
 
-# Under this many characters, about 25 articles, loading the compiled kernels takes longer than they save.
-_SMALL_JOB = 100_000
 _PIPELINE_OPTIONS = {
+    "rewrite": "rewrite",
+    "words": "max_words",
+    "sentences": "num_sentences",
+    "ratio": "ratio",
     "max_length": "max_new_tokens",
     "min_length": "min_new_tokens",
     "beams": "num_beams",
@@ -31,8 +31,31 @@ _PIPELINE_OPTIONS = {
 }
 
 
-def add_search_options(parser: argparse.ArgumentParser) -> None:
+class Sentence(TypedDict):
+    """A sentence of a summary, with its offsets in the document's text and, in a PDF, the page where it starts."""
+
+    text: str
+    start: int
+    end: int
+    page: NotRequired[int]
+
+
+class Result(TypedDict):
+    """What became of one document. A rewritten summary has no `sentences`, and an unreadable file has an `error`."""
+
+    summary: str
+    sentences: NotRequired[list[Sentence]]
+    error: NotRequired[str]
+
+
+def add_summary_options(parser: argparse.ArgumentParser) -> None:
+    """The options that `pipeline_options` collects."""
     group = parser.add_argument_group("summaries (the defaults are the model's)")
+    group.add_argument("--rewrite", action="store_true", help="write word by word, instead of choosing whole sentences")
+    length = group.add_mutually_exclusive_group()
+    length.add_argument("--words", type=positive_integer, metavar="N", help="the most words in a summary")
+    length.add_argument("--sentences", type=positive_integer, metavar="N", help="the number of sentences")
+    length.add_argument("--ratio", type=_share, metavar="R", help="a share of each text's words, such as 0.1")
     for name, purpose in {
         "--max-length": "the most tokens in a summary; a token is about three quarters of a word",
         "--min-length": "the fewest tokens in a summary",
@@ -44,14 +67,23 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
         group.add_argument(name, type=positive_integer, metavar="N", help=purpose)
 
 
-def search_options(options: argparse.Namespace) -> dict[str, Any]:
-    """What `add_search_options` collected, under the pipeline's names."""
+def _share(text: str) -> float:
+    try:
+        share = float(text)
+    except ValueError:
+        share = math.nan
+    if not 0 < share <= 1:
+        raise argparse.ArgumentTypeError(f"must be a number over 0 and at most 1, such as 0.1, not {text!r}")
+    return share
+
+
+def pipeline_options(options: argparse.Namespace) -> dict[str, Any]:
+    """What `add_summary_options` collected, under the pipeline's names."""
     return {name: value for option, name in _PIPELINE_OPTIONS.items() if (value := getattr(options, option))}
 
 
-@contextmanager
-def loaded(model: str, options: argparse.Namespace, characters: float) -> Iterator[SummarizationPipeline]:
-    """The pipeline of a model, set up for a job of that size."""
+def load_summarizer(model: str, options: argparse.Namespace) -> SummarizationPipeline:
+    """The pipeline of a `--model`, on the command's device."""
     if options.min_length and options.max_length and options.min_length > options.max_length:
         raise InputError(f"--min-length {options.min_length} is over --max-length {options.max_length}")
     model = model_source(model)
@@ -59,20 +91,29 @@ def loaded(model: str, options: argparse.Namespace, characters: float) -> Iterat
         summarizer = pipeline("summarization", model=model, device=options.device, trust_remote_code=False)
     if options.passes and not hasattr(summarizer.model.config, "num_iterations"):
         raise InputError(f"{model}: is not an IAS model, so --passes does not apply")
-    if characters < _SMALL_JOB:
-        kernels.disable()
-    try:
-        yield summarizer
-    finally:
-        kernels.enable()
+    return summarizer
 
 
-def summaries_of(
-    texts: Iterable[str], count: int, characters: float, model: str, options: argparse.Namespace
-) -> Iterator[str]:
-    """The model loads when the first summary is drawn, so every check of inputs and outputs comes before it."""
-    with loaded(model, options, characters) as summarizer:
-        results = summarizer(iter(texts), **search_options(options))
-        interval = 0.2 if sys.stderr.isatty() else 30  # A log needs few lines.
-        for [result, *_] in tqdm(results, total=count, unit="text", delay=2, mininterval=interval, disable=count < 2):
-            yield result["summary_text"]
+def summarize_batch(
+    summarizer: SummarizationPipeline, documents: Sequence[Document | InputError], options: dict[str, Any]
+) -> list[Result]:
+    """A result for each document, or for the error that reading it gave. `options` are the pipeline's."""
+    texts = [each.text for each in documents if not isinstance(each, InputError)]
+    outputs = iter(summarizer(texts, **options))
+    return [
+        {"summary": "", "error": str(each)} if isinstance(each, InputError) else _result(next(outputs), each)
+        for each in documents
+    ]
+
+
+def _result(output: Any, document: Document) -> Result:
+    best = output[0] if isinstance(output, list) else output  # A model may be set to give several.
+    result = Result(summary=best["summary_text"])
+    if "sources" in best:
+        result["sentences"] = []
+        for text, (start, end) in zip(best["sentences"], best["sources"], strict=True):
+            sentence = Sentence(text=text, start=start, end=end)
+            if page := document.page_of(start):
+                sentence["page"] = page
+            result["sentences"].append(sentence)
+    return result

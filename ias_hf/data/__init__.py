@@ -1,17 +1,25 @@
-"""Reading and writing users' texts and tables. Libraries for Excel, Parquet and the Hub load on first use."""
+"""Reading and writing users' documents and tables. The library for each format loads on first use."""
 
-from .errors import InputError
+from .cells import Row
+from .errors import InputError, MissingColumnError
+from .folders import list_documents
 from .formats import is_table
 from .hub import open_dataset
+from .journal import Journal
+from .opening import open_table
 from .outputs import atomic_output
 from .pairs import Pair, hold_out, read_pairs
 from .predictions import read_predictions
-from .tables import Row, Table, TableOptions, open_table
-from .texts import list_text_files, read_text, read_texts
-from .writing import summary_column_name, write_summaries, write_with_column
+from .tables import Table, TableOptions
+from .texts import DOCUMENT_SUFFIXES, Document, read_document, read_text
+from .writing import summary_column_name, write_with_column
 
 __all__ = [
+    "DOCUMENT_SUFFIXES",
+    "Document",
     "InputError",
+    "Journal",
+    "MissingColumnError",
     "Pair",
     "Row",
     "Table",
@@ -19,14 +27,13 @@ __all__ = [
     "atomic_output",
     "hold_out",
     "is_table",
-    "list_text_files",
+    "list_documents",
     "open_dataset",
     "open_table",
+    "read_document",
     "read_pairs",
     "read_predictions",
     "read_text",
-    "read_texts",
     "summary_column_name",
-    "write_summaries",
     "write_with_column",
 ]

@@ -1,10 +1,21 @@
-"""Every value of a table as text."""
+"""The rows of a table, and every value in them as text."""
 
 import json
 import math
+from collections.abc import Sequence
 from datetime import datetime, time
+from typing import Any, NamedTuple
 
 Cell = str | list[str]
+
+
+class Row(NamedTuple):
+    """One row of a table, with a cell for each column."""
+
+    number: int  # As a spreadsheet or editor shows it.
+    cells: Sequence[Cell]
+    # What keeps the row's types when the same format is written: its JSON, or a workbook's numbers by position.
+    original: Any = None
 
 
 def as_cell(value: object) -> Cell:
@@ -26,6 +37,14 @@ def as_text(value: object) -> str:
     return str(value)
 
 
-def filled_width(cells: list[Cell]) -> int:
+def filled_width(cells: Sequence[Cell]) -> int:
     """The number of cells up to the last one that is not blank."""
     return next((width for width in range(len(cells), 0, -1) if as_text(cells[width - 1]).strip()), 0)
+
+
+def clean_text(text: str) -> str:
+    """Undo what editors and exports add unseen, which would change how words are split into tokens."""
+    text = text.replace("\0", "").replace("\N{NO-BREAK SPACE}", " ")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return "\n".join(map(str.rstrip, text.split("\n"))).strip()

@@ -10,6 +10,7 @@ USUAL_NAMES = {
         ("text", "article", "document", "dialogue", "transcript", "review text"),
         ("body", "description", "content", "message", "review", "ticket description"),
         ("source", "input"),
+        ("comment", "comments", "feedback"),
     ),
     "summary": (
         ("summaries", "references"),
@@ -20,6 +21,10 @@ USUAL_NAMES = {
     ),
     "prediction": (("generated summary", "prediction", "predictions", "summary text"), ("summary",)),
 }
+
+
+# A word, or two characters of a script that puts no spaces between words (Thai, Lao, Khmer, Japanese, Chinese).
+_WORD = re.compile(r"[\u0e00-\u0eff\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]{2}|(?<!\S)[^\w\s]*[^\W\d_]")
 
 
 def name_key(name: str) -> str:
@@ -37,6 +42,24 @@ def matching_columns(columns: Sequence[str], role: str, wanted: str | None) -> l
         if matches := [index for index, key in enumerate(keys) if key in rank_keys]:
             return matches
     return []
+
+
+def usual_text_columns(columns: Sequence[str], sample: Sequence[Sequence[str]]) -> list[int]:
+    """The positions with the best usual name for a text, passing over labels such as a `Source` of "Email".
+
+    Args:
+        columns: The names.
+        sample: For each column, some of its cells that are not blank.
+    """
+    is_label = [bool(cells) and sum(len(_WORD.findall(cell)) for cell in cells) < 2 * len(cells) for cells in sample]
+    names = ["" if label else name for name, label in zip(columns, is_label, strict=True)]
+    if matches := matching_columns(names, "text", None):
+        return matches
+    summaries = matching_columns(columns, "summary", None)
+    if any(cells and not is_label[index] and index not in summaries for index, cells in enumerate(sample)):
+        return []
+    # No column has sentences at all. A name such as `text` then stands, but not one that also means "origin".
+    return matching_columns(["" if name_key(name) in ("source", "input") else name for name in columns], "text", None)
 
 
 def describe_columns(columns: Sequence[str], indices: Sequence[int], limit: int = 30) -> str:

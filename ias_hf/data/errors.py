@@ -11,6 +11,14 @@ class InputError(ValueError):
         super().__init__(" ".join(message.splitlines()))
 
 
+class MissingColumnError(InputError):
+    """A table has no column for a role, which is "text", "summary" or "prediction"."""
+
+    def __init__(self, message: str, role: str = "text") -> None:
+        super().__init__(message)
+        self.role = role
+
+
 @contextmanager
 def reading(name: object, remedy: str = "check that the file is whole and that its extension fits") -> Iterator[None]:
     """Report whatever a decompressor or parser raises, which is nearly any exception, as an `InputError`."""

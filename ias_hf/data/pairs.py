@@ -6,10 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .cells import filled_width
+from .cells import clean_text
 from .errors import InputError
 from .tables import Table
-from .texts import clean_text
 
 
 class Pair(NamedTuple):
@@ -26,6 +25,7 @@ def read_pairs(*tables: Table) -> tuple[list[Pair], Counter[str]]:
     """The usable pairs of the tables, in order, and the number of other rows for each reason."""
     pairs: list[Pair] = []
     skipped: Counter[str] = Counter()
+    distinct: dict[str, str] = {}  # Parquet stores a repeated text once, and so must we.
     for table in tables:
         text_column, summary_column = table.find_column("text"), table.find_column("summary")
         if text_column == summary_column:
@@ -36,14 +36,15 @@ def read_pairs(*tables: Table) -> tuple[list[Pair], Counter[str]]:
         for row in table.rows():
             text, summary = row.cells[text_column], row.cells[summary_column]
             references = list(filter(None, map(clean_text, [summary] if isinstance(summary, str) else summary)))
+            references = [distinct.setdefault(reference, reference) for reference in references]
             if isinstance(text, list):
                 skipped["text is a list"] += 1
             elif not (text := clean_text(text)):
-                skipped["empty text" if filled_width(row.cells) else "blank row"] += 1
+                skipped["blank row" if table.is_blank(row) else "empty text"] += 1
             elif not references:
                 skipped["empty summary"] += 1
             else:
-                pairs.append(Pair(text, references, len(pairs) + skipped.total()))
+                pairs.append(Pair(distinct.setdefault(text, text), references, len(pairs) + skipped.total()))
     if not pairs:
         reasons = ", ".join(f"{reason}: {count}" for reason, count in skipped.items()) or "no rows"
         raise InputError(

@@ -18,6 +18,7 @@ StrPath = str | os.PathLike[str]
 
 STANDARD_STREAM = "-"
 MAX_CHARACTERS = 20_000_000  # In a text or a line of a table: six times "War and Peace".
+MAX_UNPACKED_BYTES = 2**30
 COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 COMPRESSED_SUFFIXES = {*COMPRESSORS, ".zst", ".zip"}
 ENCODING_REMEDY = "if it is text, name its encoding, such as --encoding cp1252 or --encoding utf-16"
@@ -54,16 +55,33 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         elif suffix == ".zst":
             import pyarrow
 
-            yield pyarrow.CompressedInputStream(file, "zstd")
+            yield io.BufferedReader(pyarrow.CompressedInputStream(file, "zstd"))
         else:
             yield COMPRESSORS[suffix](file) if suffix in COMPRESSORS else file
 
 
 @contextmanager
+def open_seekable(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file that is read out of order. Unpacking it in memory leaves no copy on disk."""
+    with open_bytes(path) as stream:
+        if is_compressed(path):
+            unpacked = io.BytesIO()
+            while chunk := stream.read(2**20):
+                unpacked.write(chunk)
+                if unpacked.tell() > MAX_UNPACKED_BYTES:
+                    raise InputError(f"{path}: unpacks to over {MAX_UNPACKED_BYTES:,} bytes; unpack it first")
+            unpacked.seek(0)
+            stream = unpacked
+        yield stream
+
+
+@contextmanager
 def decoded(stream: IO[bytes], name: object, encoding: str) -> Iterator[IO[str]]:
-    """Decode strictly, dropping a UTF-8 byte-order mark. Line endings stay as they are, and the stream open."""
+    """Decode strictly, dropping a byte-order mark. Line endings stay as they are, and the stream open."""
     try:
-        codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+        codec = codecs.lookup(encoding).name
+        if codec == "utf-8":
+            codec = "utf-16" if has_utf16_mark(stream) else "utf-8-sig"
         text = io.TextIOWrapper(stream, codec, newline="")
     except LookupError:
         raise InputError(f"{name}: --encoding {encoding!r} is unknown; try utf-8, cp1252 or utf-16") from None
@@ -74,6 +92,12 @@ def decoded(stream: IO[bytes], name: object, encoding: str) -> Iterator[IO[str]]
     finally:
         if not text.closed:
             text.detach()
+
+
+def has_utf16_mark(stream: Any) -> bool:
+    """Whether a stream starts as Excel's "Unicode text" does. Nothing is consumed."""
+    start = stream.getbuffer() if isinstance(stream, io.BytesIO) else stream.peek(2)
+    return bytes(start[:2]) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def refuse_binary(text: str, name: object) -> None:

@@ -2,35 +2,45 @@
 
 import codecs
 import csv
+import gzip
 import json
-import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any
+from types import SimpleNamespace
+from typing import Any
 
-from .cells import as_text
+from .batches import in_batches
+from .cells import Row, as_text
 from .columns import name_key
 from .errors import InputError
-from .excel_writing import write_excel
-from .formats import BATCH_ROWS, DELIMITERS, FORMATS, Row, is_table, open_parquet, parquet_batches
+from .escaping import escape_controls, escape_formula
+from .formats import DELIMITERS, FORMATS, MAX_COLUMNS
+from .json_records import is_array
 from .outputs import atomic_output
+from .parquet import BATCH_BYTES, ParquetSource
 from .streams import COMPRESSORS, STANDARD_STREAM, StrPath, format_suffix, is_compressed
-from .tables import DEFAULT_OPTIONS, Table
-
-FORMULA_START = re.compile(r"[\t\r]|[\s\0]*[-=+@－＝＋＠]")
+from .tables import Table
+from .workbooks.writing import write_excel
 
 Additions = Iterator[tuple[Row, str]]
+Write = Callable[[str], object]
 
 
 def write_with_column(
     table: Table, output: StrPath, column: str, values: Iterable[str], other_inputs: Iterable[StrPath] = ()
 ) -> None:
-    """Write every row of `table` with its item of `values`, in the format that the extension of `output` names.
+    """Write every row of a table with one more cell. The same arguments always give the same bytes.
 
-    `values` is drawn as rows are written and only after all checks, so it may be a generator that runs a model.
-    `-` is standard output: JSON Lines and TSV stay so, and other tables become CSV.
+    Args:
+        table: The rows to copy.
+        output: A file, whose extension gives the format, or `-` for standard output, where JSON becomes JSON Lines,
+            TSV stays so and other tables become CSV.
+        column: The new column's name.
+        values: One for each row. They are drawn as rows are written and only after all checks, so this may be a
+            generator that runs a model.
+        other_inputs: Files that `output` may not be, beside the table's own.
     """
     piped = output == STANDARD_STREAM
     format = _piped_format(table) if piped else _file_format(Path(output))
@@ -38,53 +48,28 @@ def write_with_column(
         raise InputError(f"{table.name}: already has a column {column!r}; name the new one with --output-column")
     if format in ("jsonl", "parquet") and len(set(table.columns)) < len(table.columns):
         raise InputError(f"{table.name}: repeats a column name, which {format} cannot; use a .csv or .xlsx --output")
+    if format not in ("jsonl", table.format) and len(table.columns) >= MAX_COLUMNS:
+        raise InputError(f"{table.name}: has {MAX_COLUMNS:,} or more different keys; use a .jsonl --output")
     additions: Additions = zip(table.rows(), values, strict=True)
     if piped:
         additions = chain(list(islice(additions, 1)), additions)  # A model that fails to load leaves no lone header.
         sys.stdout.flush()
-        _write_lines(sys.stdout.buffer, format, table, column, additions)
+        shown: Callable[[str], str] = escape_controls if sys.stdout.isatty() else str
+        _write_lines(lambda text: sys.stdout.buffer.write(shown(text).encode()), format, table, column, additions)
         sys.stdout.buffer.flush()
         return
     with atomic_output(output, [*other_inputs, *filter(None, [table.path])]) as path:
         if format == "excel":
             write_excel(path, table, column, additions)
         elif format == "parquet":
-            _write_parquet(path, table, column, additions)
+            _write_parquet(path, table, column, iter(values))
         else:
-            with COMPRESSORS.get(path.suffix.lower(), open)(path, "wb") as stream:
-                if format in DELIMITERS:
-                    stream.write(codecs.BOM_UTF8)  # Without it Excel reads the system's legacy encoding.
-                _write_lines(stream, format, table, column, additions)
+            _write_text_file(path, format, table, column, additions)
 
 
 def summary_column_name(table: Table) -> str:
     """`summary`, unless the table has one already."""
     return "generated_summary" if "summary" in map(name_key, table.columns) else "summary"
-
-
-def write_summaries(
-    files: Sequence[str], summaries: Iterable[str], output: StrPath, column: str = "summary", labelled: bool = True
-) -> None:
-    """Write a summary for each file: as a table if `output` is named as one, and else as text."""
-    if is_table(output):
-        # A name such as "=1+1.txt" would open as a formula.
-        rows = [
-            Row(number, [f"./{file}" if FORMULA_START.match(file) else file]) for number, file in enumerate(files, 2)
-        ]
-        table = Table("the list of files", ["file"], len(rows), lambda: iter(rows), DEFAULT_OPTIONS)
-        write_with_column(table, output, column, summaries, files)
-        return
-    if is_compressed(Path(output)):
-        raise InputError(f"{output}: only a table can be compressed; end --output in .txt, or in .csv.gz")
-    entries = (
-        f"==> {file} <==\n{summary}\n\n" if labelled else f"{summary}\n"
-        for file, summary in zip(files, summaries, strict=True)
-    )
-    if output == STANDARD_STREAM:
-        sys.stdout.writelines(entries)
-        return
-    with atomic_output(output, files) as path, path.open("w", encoding="utf-8", errors="backslashreplace") as stream:
-        stream.writelines(entries)
 
 
 def _piped_format(table: Table) -> str:
@@ -93,54 +78,82 @@ def _piped_format(table: Table) -> str:
 
 def _file_format(path: Path) -> str:
     suffix = format_suffix(path)
-    compressible = FORMATS.get(suffix) in ("csv", "tsv", "jsonl") and path.suffix.lower() in COMPRESSORS
-    # Excel refuses a plain workbook that is named as one with macros.
-    if suffix not in FORMATS or suffix == ".xlsm" or (is_compressed(path) and not compressible):
+    format = FORMATS.get(suffix)
+    compressible = format in ("csv", "tsv", "jsonl") and path.suffix.lower() in COMPRESSORS
+    if not format or (format == "excel" and suffix != ".xlsx") or (is_compressed(path) and not compressible):
         raise InputError(
             f"{path}: --output must end in .xlsx, .parquet, .csv, .tsv or .jsonl; "
             f"the last three may add one of {', '.join(COMPRESSORS)}"
         )
-    return FORMATS[suffix]
+    return format
 
 
-def _write_lines(stream: IO[bytes], format: str, table: Table, column: str, additions: Additions) -> None:
-    text = codecs.getwriter("utf-8")(stream)
+def _write_text_file(path: Path, format: str, table: Table, column: str, additions: Additions) -> None:
+    suffix = path.suffix.lower()
+    with gzip.GzipFile(path, "wb", mtime=0) if suffix == ".gz" else COMPRESSORS.get(suffix, open)(path, "wb") as stream:
+        if format in DELIMITERS:
+            stream.write(codecs.BOM_UTF8)  # Without it Excel reads the system's legacy encoding.
+        from_array = table.path and table.format == "jsonl" and is_array(table.path, table.options.encoding)
+        if from_array and format_suffix(path) == ".json":
+            for index, record in enumerate(_json_records(table, column, additions)):
+                stream.write(f"{',' if index else '['}\n{record}".encode())
+            stream.write(b"\n]\n")
+        else:
+            _write_lines(lambda text: stream.write(text.encode()), format, table, column, additions)
+
+
+def _write_lines(write: Write, format: str, table: Table, column: str, additions: Additions) -> None:
     if format == "jsonl":
-        for row, value in additions:
-            record = (
-                row.original if table.format == format else as_text(dict(zip(table.columns, row.cells, strict=True)))
-            )
-            # Extending the line itself keeps its types, the spelling of its numbers and its absent keys.
-            start = record[:-1].rstrip()
-            text.write(f"{start}{'' if start == '{' else ', '}{json.dumps({column: value}, ensure_ascii=False)[1:]}\n")
+        for record in _json_records(table, column, additions):
+            write(f"{record}\n")
         return
-    writer = csv.writer(text, delimiter=(table.format == format and table.delimiter) or DELIMITERS[format])
-    writer.writerow([*table.columns, column])
+    delimiter = (table.format == format and table.delimiter) or DELIMITERS[format]
+    writer = csv.writer(SimpleNamespace(write=write), delimiter=delimiter)
+
+    def copied(cells: Iterable[Any]) -> Iterable[str]:
+        """A cell that was CSV already is copied as it is. In any other format `=1+1` was text, and must stay so."""
+        return cells if table.delimiter else (escape_formula(as_text(cell), keep_numbers=True) for cell in cells)
+
+    writer.writerow([*copied(table.columns), escape_formula(column)])
     for row, value in additions:
-        writer.writerow([*map(as_text, row.cells), f"'{value}" if FORMULA_START.match(value) else value])
+        writer.writerow([*copied(row.cells), escape_formula(value)])
 
 
-def _write_parquet(path: Path, table: Table, column: str, additions: Additions) -> None:
+def _json_records(table: Table, column: str, additions: Additions) -> Iterator[str]:
+    for row, value in additions:
+        record = row.original if table.format == "jsonl" else as_text(dict(zip(table.columns, row.cells, strict=True)))
+        # Extending the JSON itself keeps its types, the spelling of its numbers and its absent keys.
+        start = record[:-1].rstrip()
+        yield f"{start}{'' if start == '{' else ', '}{json.dumps({column: value}, ensure_ascii=False)[1:]}"
+
+
+def _write_parquet(path: Path, table: Table, column: str, values: Iterator[str]) -> None:
+    """A Parquet file's own columns are copied as Arrow data; any other table's cells become strings."""
     import pyarrow
     from pyarrow.parquet import ParquetWriter
 
-    schema, batches = _arrow_batches(table)
+    source = ParquetSource(table.path) if table.path and table.format == "parquet" else None
+    schema = source.schema if source else pyarrow.schema([(name, pyarrow.string()) for name in table.columns])
     field = pyarrow.field(column, pyarrow.string())
-    with path.open("wb") as stream, ParquetWriter(stream, schema.append(field)) as writer:
-        for batch in batches:
-            values = [value for _, value in islice(additions, batch.num_rows)]
-            writer.write_batch(batch.append_column(field, pyarrow.array(values, field.type)))
-        next(additions, None)  # Raises if values are left over.
+    settings = {"use_deprecated_int96_timestamps": bool(source and source.uses_int96)}
+    with path.open("wb") as stream, ParquetWriter(stream, schema.append(field), **settings) as writer:
+        for group in _row_groups(source.batches() if source else _string_batches(table, schema)):
+            added = [value for _, value in zip(range(group.num_rows), islice(values, group.num_rows), strict=True)]
+            writer.write_table(group.append_column(field, pyarrow.array(added, field.type)))
+        if next(values, None) is not None:
+            raise ValueError(f"There are more values than the {table.num_rows:,} rows of {table.name}.")
 
 
-def _arrow_batches(table: Table) -> tuple[Any, Iterator[Any]]:
-    """A Parquet file's own schema and batches; any other table's cells as strings."""
+def _string_batches(table: Table, schema: Any) -> Iterator[Any]:
     import pyarrow
 
-    if table.path and table.format == "parquet":
-        with open_parquet(table.path) as file:
-            return file.schema_arrow, parquet_batches(table.path)
-    schema = pyarrow.schema([(name, pyarrow.string()) for name in table.columns])
     rows = ([as_text(cell) for cell in row.cells] for row in table.rows())
-    chunks = iter(lambda: list(islice(rows, BATCH_ROWS)), [])
-    return schema, (pyarrow.record_batch(list(zip(*chunk, strict=True)), schema=schema) for chunk in chunks)
+    for chunk in in_batches(rows, 256, BATCH_BYTES // 16, lambda cells: sum(map(len, cells))):
+        yield pyarrow.record_batch(list(zip(*chunk, strict=True)), schema=schema)
+
+
+def _row_groups(batches: Iterator[Any]) -> Iterator[Any]:
+    """Join small batches, since each row group costs its readers a seek and an entry in the footer."""
+    import pyarrow
+
+    return map(pyarrow.Table.from_batches, in_batches(batches, 256, BATCH_BYTES // 2, lambda batch: batch.nbytes))

@@ -5,20 +5,18 @@ import io
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import openpyxl
 import pytest
 import torch
 from corpus import meetings
-from transformers.utils import logging
+from first_words import files_here, save_csv
 
 from ias_hf import DEFAULT_MODEL
-from ias_hf.cli import main, summarizing
+from ias_hf.cli import summarizing
 from ias_hf.data import streams
 from ias_hf.pipeline.summarization import SummarizationPipeline
 
@@ -28,38 +26,8 @@ PAIRS = meetings(7, seed=5)
 
 
 @pytest.fixture
-def ias(tmp_path, monkeypatch, capsys):
-    """Runs a command, and fails the test if it touches the network."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: pytest.fail(f"looked up {address}"))
-    verbosity = logging.get_verbosity()
-
-    def run(*arguments, stdin=b""):
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
-        capsys.readouterr()
-        try:
-            status = main([*map(str, arguments)])
-        except SystemExit as stop:
-            status = stop.code
-        out, err = capsys.readouterr()
-        return SimpleNamespace(status=status, out=out, err=err)
-
-    yield run
-    logging.set_verbosity(verbosity)
-
-
-@pytest.fixture
 def summarize(ias, trained_folder):
     return lambda *arguments, **streams: ias("summarize", "--model", trained_folder, *arguments, **streams)
-
-
-def save_csv(name, rows, **dialect):
-    with Path(name).open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file, **dialect).writerows(rows)
-
-
-def files_here():
-    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
 
 
 def test_one_command_summarizes_a_file_quietly_without_heavy_libraries(tmp_path):
@@ -102,7 +70,7 @@ def test_a_table_keeps_every_row_and_cell(summarize):
     rows = [["id", "Body", "Summary"], ["007", TEXT, "NA"], ["008", "", ""], ["009", OTHER_TEXT, "x"]]
     save_csv("in.csv", [["Export of Monday"], *rows], delimiter=";")
     expected = [[*row, new] for row, new in zip(rows, ["generated_summary", SUMMARY, "", OTHER_SUMMARY], strict=True)]
-    assert list(csv.reader(io.StringIO(summarize("in.csv", "--delimiter", ";").out), delimiter=";")) == expected
+    assert list(csv.reader(io.StringIO(summarize("in.csv").out), delimiter=";")) == expected
     summarize("in.csv", "--delimiter", ";", "--output", "out.xlsx")
     assert [[cell or "" for cell in row] for row in openpyxl.load_workbook("out.xlsx").active.values] == expected
 
@@ -110,7 +78,7 @@ def test_a_table_keeps_every_row_and_cell(summarize):
 def test_options_reach_the_pipeline(summarize, monkeypatch):
     calls = []
     monkeypatch.setattr(
-        SummarizationPipeline, "__call__", lambda _, texts, **options: calls.append(options) or [[{"summary_text": ""}]]
+        SummarizationPipeline, "__call__", lambda _, texts, **options: calls.append(options) or [{"summary_text": ""}]
     )
     monkeypatch.setattr(torch, "set_num_threads", calls.append)
     monkeypatch.setenv("RAYON_NUM_THREADS", "1")
@@ -129,7 +97,10 @@ def test_explain_writes_a_page_and_prints_the_summary(summarize):
     ("command", "named"),
     [
         ("summarize missing.txt", "No such file"),
-        ("summarize a.txt binary.txt", "binary"),
+        ("summarize binary.txt", "binary"),
+        ("summarize a.txt --words 5 --ratio 0.1", "not allowed with"),
+        ("summarize a.txt --ratio 10", "at most 1"),
+        ("summarize a.txt --json --output out.csv", ".jsonl"),
         ("summarize latin.txt --output out.txt", "--encoding"),
         ("summarize huge.txt", "limit of 1,000"),
         ("summarize a.txt --output a.txt", "never overwritten"),

@@ -20,7 +20,7 @@ def save_workbook(tmp_path):
     import xlsxwriter
 
     def save_workbook(**sheets):
-        with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        with xlsxwriter.Workbook(tmp_path / "book.xlsx", {"strings_to_formulas": False}) as book:
             for name, rows in sheets.items():
                 sheet = book.add_worksheet(name)
                 for row, cells in enumerate(rows):

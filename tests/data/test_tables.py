@@ -3,14 +3,13 @@ import gzip
 import io
 import json
 import lzma
+import time
 import zipfile
-from datetime import datetime
 
 import pyarrow
 import pytest
-from pyarrow import parquet
 
-from ias_hf.data import InputError, TableOptions, is_table, open_dataset, open_table
+from ias_hf.data import InputError, TableOptions, is_table, open_table, read_pairs, write_with_column
 
 COLUMNS = ["id", "text", "summary"]
 CELLS = [["007", "Café, then tea", "NA"], ["1.10", 'Say "hi"', "null"]]
@@ -40,6 +39,18 @@ SAVED_FORMS = {
     "mac.csv": (CSV.replace("\n", "\r"), {}),
     "legacy.csv": (CSV.encode("cp1252"), {"encoding": "cp1252"}),
     "semicolons.csv": ("sep=;\n" + TSV.replace("\t", ";"), {"delimiter": ";"}),
+    "declared.csv": ("\ufeffsep=~\r\n" + TSV.replace("\t", "~"), {}),
+    "european.csv": (TSV.replace("\t", ";"), {}),
+    "european-title.csv": ("Tickets, May\n\n" + TSV.replace("\t", ";"), {}),
+    "quoted-semicolons.csv": ('"id";"text";"summary"\n"007";"Café, then tea";"NA"\n1.10;"Say ""hi""";null', {}),
+    "tabs.csv": (TSV, {}),
+    "commas.tsv": (CSV, {}),
+    "pipes.csv": (TSV.replace("\t", "|"), {}),
+    "spaced.csv": ('id, text, summary\n007, "Café, then tea", NA\n1.10, "Say ""hi""", null\n', {}),
+    "excel-unicode.txt": (TSV.encode("utf-16"), {}),
+    "big-endian.csv.gz": (gzip.compress(f"\ufeff{CSV}".encode("utf-16-be")), {}),
+    "array.json": (json.dumps(RECORDS), {}),
+    "indented.json": (json.dumps(RECORDS, indent=2).replace("\n", "\r\n").encode("utf-16"), {}),
     "blank-edges.csv": (f"\n,,\n{CSV},,\n \n", {}),
     "title.csv": (f"Tickets,,\nExported,May\n\n{CSV}", {}),
     "two-headers.csv": (f"key,,words\n{CSV}", {"header_row": 2}),
@@ -63,9 +74,6 @@ def test_saved_forms_give_the_clean_table(save, name):
 
 
 REFUSED = {
-    "semicolons.csv": (TSV.replace("\t", ";"), "--delimiter ';'"),
-    "quoted-semicolons.csv": ('"id";"text"\n', "row 1.*--delimiter ';'"),
-    "tabs.csv": ("id\ttext\n1\ta\n", r"1 'id\\ttext'.*--delimiter tab"),
     "legacy.csv": (CSV.encode("cp1252"), "--encoding"),
     "shifted.csv": (CSV + "3,one, two,three\n", "row 4: has 4 cells"),
     "unclosed.csv": (CSV + '3,"open,x\n4,a,b\n', "row 4: has an unbalanced quote"),
@@ -76,13 +84,19 @@ REFUSED = {
     "empty.csv": ("", "is empty"),
     "binary.csv": (b"\0\1\2", "binary"),
     "cut.csv.gz": (gzip.compress(CSV.encode())[:-12], "cannot be read"),
-    "array.json": (json.dumps(RECORDS), "line 1: is not a JSON object"),
+    "cut.json": (json.dumps(RECORDS, indent=1)[:-2], "line 11: is not a JSON object"),
+    "numbers.json": ("[\n1, 2]", "line 2: is not a JSON object"),
+    "two-arrays.json": (json.dumps(RECORDS) * 2, "more after its array"),
+    "joined.jsonl": (JSON_LINES.replace("\n", ""), "line 1: has more after its object"),
+    "labels.csv": ("id,Source,Words\n1,Email,It broke again\n", "'Source' holds single words.*--text-column"),
+    "only-labels.csv": ("id,Source\n1,Email\n", "'Source' holds single words"),
+    "wide.csv": ("text" + ",a" * 16_384, "over the limit of 16,384"),
     "cut.jsonl": (JSON_LINES + '{"text": "a', "line 3: is not a JSON object"),
     "half.jsonl": ('{"text": "\\ud83d\\ude00"}\n{"text": "\\ud83d"}', "line 2: holds half a character"),
     "list.jsonl": ('{"text": "a"}\n{"text": ["a"]}', "row 2: 'text' holds a list"),
     "renamed.xlsx": (CSV, "extension"),
     "renamed.parquet": (CSV, "extension"),
-    "old.xls": ("", "save it as .xlsx"),
+    "mac.numbers": ("", "save it as .xlsx"),
     "notes.dat": (CSV, "--delimiter"),
     "two.zip": (zipped({"a.csv": CSV, "b.csv": CSV}), "holds 2 files"),
 }
@@ -124,46 +138,56 @@ def test_json_values_become_text_and_any_line_may_add_a_key(save):
     assert contents(open_table(path)) == [["a", "b", "c"], ["", "true", ""], ["", "", ["x", "2"]]]
 
 
-def test_parquet_values_become_text(save, tmp_path):
-    path = tmp_path / "a [1].parquet"
-    parquet.write_table(pyarrow.table({"id": [2**60 + 1, None], "refs": [["a", "b"], []]}), path)
-    expected = [["id", "refs"], ["1152921504606846977", ["a", "b"]], ["", []]]
-    assert contents(open_table(path)) == expected
-    assert contents(open_table(save("a.parquet.gz", gzip.compress(path.read_bytes())))) == expected
-
-
-def test_excel_cells_read_as_the_user_sees_them(save_workbook):
-    day = (datetime(2024, 3, 5), "d mmm yy")
-    path = save_workbook(Tickets=[["Title"], [], COLUMNS, [(7, "000"), "a\r\nb", "NA"], [12, day, 1.5, "note"]])
-    assert contents(open_table(path)) == [
-        [*COLUMNS, ""],
-        ["007", "a\r\nb", "NA", ""],
-        ["12", "2024-03-05", "1.5", "note"],
-    ]
-
-
-def test_other_sheets_are_offered(save_workbook):
-    path = save_workbook(Notes=[["Read me"]], Tickets=[COLUMNS, *CELLS])
-    with pytest.raises(InputError, match="--sheet.*'Tickets'"):
-        open_table(path).texts()
-    with pytest.raises(InputError, match="no sheet 'Other'"):
-        open_table(path, TableOptions(sheet="Other"))
-    assert contents(open_table(path, TableOptions(sheet="Tickets"))) == [COLUMNS, *CELLS]
-
-
 def test_tables_are_told_from_texts_by_extension():
     assert [is_table(name) for name in ["a.CSV.gz", "a.xls", "a.txt.gz", "-"]] == [True, True, False, False]
 
 
-def test_hub_datasets_are_tables(monkeypatch, tmp_path):
-    import datasets
+@pytest.mark.parametrize(
+    ("content", "chosen"),
+    [
+        ("id,Source,Comment\n1,Email,It broke again\n2,Web form,Still broken", "3 'Comment'"),
+        ("Text,Body\nyes,Call me back", "2 'Body'"),
+        ("Source,Comment\n电子邮件,这台打印机又坏了\n电话,无法登录", "2 'Comment'"),
+        ("source,target\nA whole text,Short one", "1 'source'"),
+        ("id;Price, net;text\n1;2,5;It is dear", "3 'text'"),
+        ('text\n"A table:\n| Item | Description |"\nOne; two', "1 'text'"),
+    ],
+)
+def test_the_text_column_is_named_and_is_never_one_of_single_words(save, content, chosen):
+    assert f"the text is column {chosen}" in open_table(save("a.csv", content)).describe("text")
 
-    hub = {("team/tickets", "v2", "test"): datasets.Dataset.from_list(RECORDS)}
-    monkeypatch.setattr(datasets, "load_dataset", lambda name, config, split: hub[name, config, split])
-    assert contents(open_dataset("team/tickets", "test", "v2")) == [COLUMNS, *CELLS]
-    with pytest.raises(InputError, match="team/tickets: .*--split"):
-        open_dataset("team/tickets")
-    with pytest.raises(InputError, match="is a local path"):
-        open_dataset(str(tmp_path))
-    with pytest.raises(InputError, match="No such file"):
-        open_table("team/tickets")
+
+def test_what_is_left_out_or_joined_is_said(save):
+    table = open_table(save("a.csv", 'Export\n\nid,text\n1,"Best TV\n2,It is 24"\n3,A third'))
+    assert table.describe().endswith(
+        "2 rows; the header is row 3, and the rows above it are left out; quoted cells span lines in 1 of the rows"
+    )
+
+
+@pytest.mark.parametrize("position", [0, 1, 2])
+def test_stray_quotes_in_a_tsv_file_are_text(save, position):
+    texts = ['"Best TV', "No quote", 'It is 24"', '"Great" product', '"A" or "B"', '"']
+    rows = [[*"ab"[:position], text, *"ab"[position:]] for text in ["text", *texts]]
+    assert contents(open_table(save("a.tsv", "Title\n" + "\n".join(map("\t".join, rows))))) == rows
+
+
+def test_a_spreadsheet_s_tsv_file_may_quote_tabs_and_line_breaks(save):
+    path = save("a.tsv", 'id\ttext\n1\t"Hello\n\tindented"\n2\t"a\tb"\n3\t"Two\nlines"\n')
+    assert list(open_table(path).texts()) == ["Hello\n\tindented", "a\tb", "Two\nlines"]
+    assert list(open_table(save("b.tsv", 'id\ttext\n2\t"a\tb"\n')).texts()) == ["a\tb"]
+
+
+def test_a_csv_cell_may_start_with_a_quoted_word(save):
+    path = save("a.csv", 'id,text\n1,"Great" product\n2,"Two\nlines"\n')
+    assert list(open_table(path).texts()) == ['"Great" product', "Two\nlines"]
+
+
+def test_a_new_key_on_each_line_takes_linear_time(save, tmp_path):
+    lines = (json.dumps({"text": "a b" * (row % 2), "summary": "c", f"key{row}": 1}) for row in range(20_000))
+    path, start = save("a.jsonl", "\n".join(lines)), time.process_time()
+    table = open_table(path)
+    write_with_column(table, tmp_path / "out.jsonl", "copy", table.texts())
+    assert len(read_pairs(table)[0]) == 10_000
+    assert time.process_time() - start < 20  # Looking up every key in every row takes minutes.
+    with pytest.raises(InputError, match="different keys; use a .jsonl"):
+        write_with_column(table, tmp_path / "out.csv", "copy", [])

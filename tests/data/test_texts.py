@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import ias_hf
-from ias_hf.data import InputError, list_text_files, read_text
+from ias_hf.data import InputError, read_text
 
 TEXT = "Café 咖啡 ☕ opens.\n\nIt is small."
 
@@ -57,20 +57,6 @@ def test_missing_and_oversized_files_are_refused(save, tmp_path):
         read_text(tmp_path / "two lines.txt")
     with pytest.raises(InputError, match="limit of 20,000,000 characters"):
         read_text(save("big.txt.gz", gzip.compress(b"a" * 20_000_001, 1)))
-
-
-def test_folders_give_their_visible_text_files_in_order(save, tmp_path):
-    for name in ["b.TXT", "a.md", "sub/c.txt.gz", ".git/d.txt", "._b.txt", "photo.png", "old.zip"]:
-        save(name, "")
-    expected = [str(tmp_path / name) for name in ["a.md", "b.TXT", "sub/c.txt.gz"]]
-    assert list_text_files(["-", tmp_path, tmp_path / "photo.png"]) == ["-", *expected, str(tmp_path / "photo.png")]
-
-
-def test_missing_paths_and_folders_without_texts_are_refused(tmp_path):
-    with pytest.raises(InputError, match="holds no text files"):
-        list_text_files([tmp_path])
-    with pytest.raises(InputError, match="gone: No such file"):
-        list_text_files([tmp_path / "gone"])
 
 
 def test_reading_a_text_imports_no_table_library(save):

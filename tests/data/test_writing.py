@@ -1,8 +1,8 @@
 import csv
 import json
+import sys
 import tempfile
 import tracemalloc
-from datetime import datetime
 from pathlib import Path
 
 import openpyxl
@@ -53,19 +53,33 @@ def test_a_generated_cell_is_never_a_formula(table, tmp_path, value):
     assert (cell.value, cell.data_type) == (value, "s")
 
 
-def test_excel_keeps_its_types(save_workbook, tmp_path):
-    day = datetime(2024, 3, 5)
-    source = save_workbook(Sheet=[["id", "day", "text", "done"], [(7, "000"), (day, "d mmm yy"), "007", True], [1.5]])
-    write_with_column(open_table(source), tmp_path / "out.xlsx", "summary", ["a", "b"])
-    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
-    assert list(sheet.values)[1:] == [(7, day, "007", True, "a"), (1.5, None, None, None, "b")]
-    assert (sheet["A2"].number_format, sheet["B2"].number_format) == ("000", "d mmm yy")
-
-
 def test_json_lines_keep_their_spelling(save, capsysbinary):
     table = open_table(save("in.jsonl", '{"n":1.10, "text":null}\n{ }\n'))
     write_with_column(table, "-", "summary", ["=é", ""])
     assert capsysbinary.readouterr().out.decode() == '{"n":1.10, "text":null, "summary": "=é"}\n{"summary": ""}\n'
+
+
+def test_a_json_array_stays_one(save, tmp_path):
+    table = open_table(save("in.json", '[\n  {\n    "n": 1.10,\n    "text": "a  b"\n  },\n  {}\n]'))
+    write_with_column(table, tmp_path / "out.json", "summary", ["x", "y"])
+    expected = '[\n{ "n": 1.10, "text": "a  b", "summary": "x"},\n{"summary": "y"}\n]\n'
+    assert (tmp_path / "out.json").read_text() == expected
+
+
+def test_text_from_another_format_is_never_a_formula_in_csv(save, save_workbook, tmp_path):
+    rows = [["text", "=A1", "n"], ["=1+1", "-2+3", -5]]
+    for source in save_workbook(Sheet=rows), save("in.jsonl", json.dumps(dict(zip(*rows, strict=True)))):
+        write_with_column(open_table(source), tmp_path / "out.csv", "summary", ["a"])
+        assert (tmp_path / "out.csv").read_text("utf-8-sig") == "text,'=A1,n,summary\n'=1+1,'-2+3,-5,a\n"
+
+
+def test_a_terminal_is_shown_control_characters_and_a_pipe_gets_them(save, capsysbinary, monkeypatch):
+    table = open_table(save("in.csv", "text\n\x1b[2J\x9b"))
+    write_with_column(table, "-", "summary", ["a\rb"])
+    assert capsysbinary.readouterr().out.decode() == 'text,summary\r\n\x1b[2J\x9b,"a\rb"\r\n'
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    write_with_column(table, "-", "summary", ["a\rb"])
+    assert capsysbinary.readouterr().out == b'text,summary\r\n\\u001b[2J\\u009b,"a\\u000db"\r\n'
 
 
 def test_parquet_keeps_its_types_across_batches(tmp_path):

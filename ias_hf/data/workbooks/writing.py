@@ -1,18 +1,19 @@
 """Workbooks in which text stays text: `007` is no number and `=1+1` no formula."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import datetime
 from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from .cells import as_text
-from .errors import InputError
-from .formats import Row
-from .tables import Table
+from ..cells import Row, as_text
+from ..errors import InputError
+from ..formats import MAX_COLUMNS
+from ..tables import Table
 
-MAX_ROWS, MAX_COLUMNS, MAX_CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+MAX_ROWS, MAX_CELL_CHARACTERS = 1_048_576, 32_767
 
 
 def write_excel(path: Path, table: Table, column: str, additions: Iterable[tuple[Row, str]]) -> None:
@@ -20,23 +21,22 @@ def write_excel(path: Path, table: Table, column: str, additions: Iterable[tuple
     if table.num_rows >= MAX_ROWS or len(table.columns) >= MAX_COLUMNS:
         raise InputError(f"{table.name}: has more rows or columns than an Excel sheet; use a .csv or .parquet --output")
     from_excel = table.format == "excel"
-    if not from_excel:
-        for row in table.rows():  # Better now than after an hour of summarizing.
-            _refuse_long_cells(table, row, map(as_text, row.cells))
+    for row in table.rows():  # Better now than after an hour of summarizing.
+        _refuse_long_cells(table, row, map(as_text, row.cells))
 
     with _new_workbook(path) as book:
         sheet = book.add_worksheet()
         style = cache(lambda number_format: book.add_format({"num_format": number_format}))
-        header = (Row(0, list(table.columns), ()), column)
+        header = (Row(0, list(table.columns)), column)
         for index, (row, value) in enumerate(chain([header], additions)):
             _refuse_long_cells(table, row, [value])
-            originals = dict(enumerate(row.original[: len(row.cells)])) if from_excel else {}
+            numbers = (from_excel and row.original) or {}
             for position, text in enumerate(map(as_text, [*row.cells, value])):
-                original = originals.get(position)
-                if original is None or isinstance(original.value, str | None):
-                    _write_text(sheet, index, position, text)
+                if position in numbers:
+                    number, number_format = numbers[position]
+                    sheet.write(index, position, number, style(number_format))
                 else:
-                    sheet.write(index, position, original.value, style(original.number_format))
+                    _write_text(sheet, index, position, text)
 
 
 @contextmanager
@@ -45,11 +45,17 @@ def _new_workbook(path: Path) -> Iterator[Any]:
 
     # Rows are spooled beside the output, not in the system's temporary folder.
     settings = {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True}
+    book = xlsxwriter.Workbook(path, settings)
+    book.set_properties({"created": datetime(2000, 1, 1)})  # The same table gives the same bytes.
     try:
-        with xlsxwriter.Workbook(path, settings) as book:
-            yield book
+        yield book
+        book.close()  # Not after a failure: packing a sheet that will be deleted only keeps the user waiting.
     except xlsxwriter.exceptions.FileCreateError as error:
         raise error.args[0] from None  # The OSError that it wraps, such as a full disk.
+    finally:
+        for sheet in book.worksheets():
+            with suppress(OSError):
+                sheet.row_data_fh.close()
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str) -> None:
@@ -62,7 +68,8 @@ def _write_text(sheet: Any, row: int, column: int, text: str) -> None:
 
 def _refuse_long_cells(table: Table, row: Row, texts: Iterable[str]) -> None:
     # Excel counts UTF-16 units, so an emoji is two characters.
-    if any(len(text.encode("utf-16-le")) > 2 * MAX_CELL_CHARACTERS for text in texts):
+    long_texts = (text for text in texts if 2 * len(text) > MAX_CELL_CHARACTERS)
+    if any(len(text.encode("utf-16-le")) > 2 * MAX_CELL_CHARACTERS for text in long_texts):
         raise InputError(
             f"{table.name}, row {row.number}: has a cell over Excel's limit of {MAX_CELL_CHARACTERS:,} characters; "
             "use a .csv, .jsonl or .parquet --output"
