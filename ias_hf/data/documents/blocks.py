@@ -4,16 +4,26 @@ import io
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from itertools import dropwhile
 from typing import NamedTuple
 
 from ..errors import InputError
 from ..streams import MAX_CHARACTERS, decoded, refuse_binary, refuse_oversized
 
-_BACK_MATTER = re.compile(
-    r"(?:[\dA-Z]{1,4}[.)]?\s+)?(?i:references(?: and notes| cited)?|reference list|bibliography"
-    r"|(?:works|literature) cited|(?:foot|end)notes|notes and references|external links|further reading|see also"
-    r"|acknowledge?ments?|(?:table of )?contents|index|list of (?:figures|tables))[:.]?"
+_SECTION_NUMBER = r"(?:(?:Appendix )?[\dA-Z][\d.IVX]{0,5}[.)]? )?"
+_ACKNOWLEDGEMENTS = re.compile(rf"{_SECTION_NUMBER}(?i:acknowledge?ments?)[:.]?")
+_LIST_SECTION = re.compile(
+    rf"{_SECTION_NUMBER}(?i:references(?: and notes| cited)?|reference list|bibliography|(?:works|literature) cited"
+    r"|(?:foot|end)notes|notes and references|external links|further reading|see also"
+    r"|(?:table of )?contents|index|list of (?:figures|tables))[:.]?"
 )
+_YEAR_OR_ADDRESS = re.compile(r"\b(?:19|20)\d\d[a-z]?\b|https?:")
+_SENTENCE_END = re.compile(r"[.!?。！？][\"'”’)]*$")
+_RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
+_NOTE_MARK = re.compile(r"[\d∗*†‡][\d,–∗*†‡ -]*")
+_TAKES_A_NOTE = re.compile(r"(?:[^\W\d_]{4}|[.,;:!?”’\"])\)?$")
+# What browsers and mail programs take these names to mean.
+_SUPERSETS = {"iso-8859-1": "cp1252", "us-ascii": "utf-8", "gb2312": "gb18030", "ks_c_5601-1987": "cp949"}
 _INVISIBLE = re.compile("[\0-\x08\x0e-\x1b\x7f\N{SOFT HYPHEN}\N{ZERO WIDTH SPACE}\ufeff]")
 BULLET = re.compile(r"[•◦▪▫■□●○‣⁃·∙➢►✓\uf020-\uf0ff]\s*|[-–*]\s+")  # Symbol fonts draw bullets from U+F020 up.
 
@@ -25,6 +35,11 @@ class Block(NamedTuple):
     heading_level: int = 0  # 1 for the largest; 0 if it is no heading
     is_item: bool = False
     pages: tuple[tuple[int, int], ...] = ()  # (offset in `text`, page number) for each page that it lies on
+
+    @property
+    def marker(self) -> str:
+        """What stands before it in a text, as in Markdown."""
+        return "# " if self.heading_level else "- " if self.is_item else ""
 
 
 class Document(NamedTuple):
@@ -55,6 +70,13 @@ def decode(content: bytes, name: object, encoding: str) -> str:
     return text
 
 
+def declared_encoding(declared: str | None, asked: str) -> str:
+    """The encoding that a page or message declares, unless the caller has asked for another than the default."""
+    if not declared or asked != "utf-8":
+        return asked
+    return _SUPERSETS.get(declared.lower(), declared)
+
+
 def refuse_over(amount: int, limit: int, unit: str, name: object) -> None:
     if amount > limit:
         raise InputError(f"{name}: is over the limit of {limit:,} {unit}; split it into parts")
@@ -65,28 +87,73 @@ def one_line(text: str) -> str:
     return " ".join(_INVISIBLE.sub("", text).split())
 
 
+def ends_sentence(text: str) -> bool:
+    return bool(_SENTENCE_END.search(text[-9:]))
+
+
+def superscript(text: str, before: str) -> str:
+    """How raised `text` is written after `before`: a footnote's mark not at all, and 10⁶ never as 106."""
+    if _NOTE_MARK.fullmatch(text) and _TAKES_A_NOTE.search(before[-9:]):
+        return ""
+    return text.translate(_RAISED)
+
+
+def holds_data(rows: list[list[str]]) -> bool:
+    """Whether a table, given as its cells' texts, is a grid of values and not a frame around running text."""
+    lengths = [[len(cell.split()) for cell in row if cell.strip()] for row in rows]
+    is_grid = sum(len(row) > 1 for row in lengths) > 1
+    return is_grid and max(max(row, default=0) for row in lengths) < max(40, sum(map(sum, lengths)) / 2)
+
+
 def join_blocks(blocks: Iterable[Block], name: object) -> Document:
     """Write blocks out as one text, leaving out reference lists, tables of contents and the like."""
     lines: list[str] = []
     pages: list[tuple[int, int]] = []
     length = 0
     tidy = (block._replace(text=one_line(block.text)) for block in blocks)
-    for block in _without_back_matter(block for block in tidy if any(map(str.isalnum, block.text))):
-        marker = "# " if block.heading_level else "- " if block.is_item else ""
+    for block in _main_sections(block for block in tidy if any(map(str.isalnum, block.text))):
         for offset, page in block.pages:
             if not pages or pages[-1][1] != page:
-                pages.append((length + (offset and len(marker) + offset), page))
-        lines.append(marker + block.text)
+                pages.append((length + (offset and len(block.marker) + offset), page))
+        lines.append(block.marker + block.text)
         length += len(lines[-1]) + 2
         refuse_over(length, MAX_CHARACTERS, "characters", name)
     return Document("\n\n".join(lines), tuple(pages))
 
 
-def _without_back_matter(blocks: Iterable[Block]) -> Iterator[Block]:
-    """Drop each section with a heading such as "References", up to the next heading that is at least as large."""
-    dropped_level = 0
+def _main_sections(blocks: Iterable[Block]) -> Iterator[Block]:
+    """All but acknowledgements, and the entries under a heading such as "References" and under its subheadings."""
+    list_level = 0
+    for heading, body in _sections(blocks):
+        if _LIST_SECTION.fullmatch(heading.text):
+            list_level = heading.heading_level
+        elif heading.heading_level <= list_level:
+            list_level = 0
+        if list_level:
+            # The heading alone does not decide: a chapter on C++ may be called "References" too.
+            prose = sum(len(block.text) for block in body if not _is_entry(block))
+            if prose <= sum(len(block.text) for block in body) / 2:
+                continue
+            list_level, body = 0, list(dropwhile(_is_entry, body))
+        if not _ACKNOWLEDGEMENTS.fullmatch(heading.text):
+            yield from [heading, *body] if heading.text else body
+
+
+def _sections(blocks: Iterable[Block]) -> Iterator[tuple[Block, list[Block]]]:
+    """Each heading with the blocks up to the next one. The first heading is empty."""
+    heading, body = Block(""), list[Block]()
     for block in blocks:
-        if block.heading_level and (not dropped_level or block.heading_level <= dropped_level):
-            dropped_level = block.heading_level if _BACK_MATTER.fullmatch(block.text) else 0
-        if not dropped_level:
-            yield block
+        if block.heading_level:
+            yield heading, body
+            heading, body = block, []
+        else:
+            body.append(block)
+    yield heading, body
+
+
+def _is_entry(block: Block) -> bool:
+    """Whether a block may be a citation or a line of a table of contents."""
+    words = block.text.split()
+    has_many_names = sum(not word[0].islower() for word in words) > 0.25 * len(words)
+    is_citation = has_many_names and bool(_YEAR_OR_ADDRESS.search(block.text))
+    return block.is_item or is_citation or len(block.text) < 40 or not ends_sentence(block.text.replace(":", "."))

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 from lxml import etree, html
 
-from .blocks import Block
+from .blocks import Block, holds_data, superscript
 
-_NOT_PROSE = (
-    "head|script|style|template|noscript|svg|iframe|object|pre|nav|footer|figcaption|caption|button|select|textarea"
-    "|rt|rp|annotation|annotation-xml"
-)
+_NOT_PROSE = {
+    *("annotation", "annotation-xml", "button", "caption", "del", "figcaption", "footer", "iframe", "nav", "noscript"),
+    *("object", "pre", "rp", "rt", "s", "script", "select", "strike", "style", "svg", "template", "textarea", "title"),
+}
+# Links that MediaWiki, Sphinx and MkDocs put into headings, and their own notes and contents.
+_NOT_PROSE_CLASSES = {"mw-editsection", "headerlink", "hatnote", "thumbcaption", "toc", "navheader", "navfooter"}
 _NOT_PROSE_ROLES = {"navigation", "banner", "contentinfo", "search", "doc-noteref", "doc-endnotes", "doc-bibliography"}
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _CITATION_MARK = re.compile(r"\s*\[[^\[\]]{1,30}\]\s*")
@@ -20,18 +22,27 @@ _BLOCK_TAGS = {
     *("h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "li", "main", "ol", "p", "section", "summary", "ul"),
     *("head", "item", "list", "quote"),
 }
-_LINE_BREAKS = {"br", "lb"}
+LINE_BREAK = "\0"  # marks a <br> in the text of a block; no parsed tree holds it
+_EMPTY_LINE = re.compile(rf"{LINE_BREAK}\s*{LINE_BREAK}")
 
 
 def parse(source: str) -> html.HtmlElement:
-    """The tree of a page or a fragment, without what is never prose: scripts, code blocks, data tables, hidden text."""
+    """The tree of a page or fragment, without what is never prose: scripts, code blocks, data tables, hidden text."""
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     tree = etree.fromstring(source.encode(errors="replace") or b" ", parser)
+    if parser.error_log.filter_from_fatals():  # The tree would lack the rest of the text.
+        raise ValueError("its elements are nested too deeply")
     if tree is None:
         return html.Element("html")
     for element in [element for element in tree.iterdescendants() if _is_not_prose(element)]:
-        element.clear(keep_tail=True)  # The empty element still parts the paragraphs around it.
-        element.tag = "span" if element.tag in ("sup", "a", "span", "rt", "rp", "svg", "annotation") else "div"
+        element.clear(keep_tail=True)  # An empty block still parts the paragraphs around it.
+        element.tag = "div" if element.tag in ("pre", "table", "nav", *_BLOCK_TAGS) else "span"
+    for element in list(tree.iter("sup")):
+        previous = element.getprevious()
+        before = element.getparent().text if previous is None else previous.tail
+        text = superscript(element.text_content(), before or "")
+        element.clear(keep_tail=True)
+        element.text = text
     for element in list(tree.iter("table", "tbody", "tr", "td")):  # The tables that are left only lay the page out.
         element.tag = "div"
     return tree
@@ -42,10 +53,15 @@ def _is_not_prose(element: html.HtmlElement) -> bool:
         return _is_data_table(element)
     if element.tag == "sup":
         return bool(_CITATION_MARK.fullmatch(element.text_content())) or element.find("a") is not None
+    if element.tag == "a" and element.find("sup") is not None and not element.text:  # a footnote's mark
+        return True
+    if element.tag == "li":  # an entry of a table of contents
+        return not element.xpath("boolean(.//text()[normalize-space()][not(ancestor::a[starts-with(@href, '#')])])")
     if element.tag == "body":  # Some pages hide all until a script has run.
         return False
     return (
-        element.tag in _NOT_PROSE.split("|")
+        element.tag in _NOT_PROSE
+        or not _NOT_PROSE_CLASSES.isdisjoint(element.get("class", "").split())
         or element.get("role") in _NOT_PROSE_ROLES
         or element.get("hidden") not in (None, "until-found")
         or bool(_HIDDEN.search(element.get("style", "")))
@@ -61,27 +77,20 @@ def _is_data_table(table: html.HtmlElement) -> bool:
     return holds_data([[cell.text_content() for cell in row.iterfind("td")] for row in rows])
 
 
-def holds_data(rows: list[list[str]]) -> bool:
-    """Whether a table is a grid of values, and not a frame around running text."""
-    lengths = [[len(cell.split()) for cell in row if cell.strip()] for row in rows]
-    is_grid = sum(len(row) > 1 for row in lengths) > 1
-    return is_grid and max(max(row, default=0) for row in lengths) < max(40, sum(map(sum, lengths)) / 2)
-
-
 def tree_blocks(tree: html.HtmlElement) -> Iterator[Block]:
     """The text between block-level tags. Two line breaks in a row part paragraphs too."""
     open_blocks = [Block("")]
     pieces: list[str] = []
     for event, element in etree.iterwalk(tree, events=("start", "end")):
         if element.tag in _BLOCK_TAGS:
-            yield from (open_blocks[-1]._replace(text=text) for text in re.split(r"\0\s*\0", "".join(pieces)))
+            yield from (open_blocks[-1]._replace(text=text) for text in _EMPTY_LINE.split("".join(pieces)) if text)
             pieces = []
             if event == "start":
                 open_blocks.append(_empty_block(element, open_blocks[-1]))
             else:
                 open_blocks.pop()
-        elif element.tag in _LINE_BREAKS and event == "start":
-            pieces.append(" \0")  # NUL cannot occur in a parsed tree.
+        elif element.tag in ("br", "lb") and event == "start":
+            pieces.append(f" {LINE_BREAK}")
         pieces.append((element.text if event == "start" else element.tail) or "")
     yield Block("".join(pieces))
 

@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..errors import InputError
-from .blocks import Block, decode, one_line
+from .blocks import Block, decode, ends_sentence, one_line
 
 _TIME = r"(?:\d{1,3}:)?\d{1,2}:\d{1,2}(?:[.,]\d{1,3})?"
 _TIMING = re.compile(rf"\s*({_TIME})\s*-->\s*({_TIME})")
 _VOICE = re.compile(r"<v(?:\.[\w.]+)? ([^<>]+)>")
 _NOT_SPEECH = re.compile(r"</?[a-zA-Z\d][^<>]*>|\{\\[^{}]*\}|\[[^\[\]]*\]|^\([^()]*\)$|\([A-Z ]+\)|♪[^♪]*♪?")
 _NEW_SPEAKER = re.compile(r"(?:>>|-(?!\d))\s*")
-_SENTENCE_END = re.compile(r"[.!?。！？][\"'”’)]*$")
 _PARAGRAPH_PAUSE = 2.0  # seconds
 
 
@@ -39,7 +38,7 @@ def read_blocks(content: bytes, name: object, encoding: str) -> Iterator[Block]:
             if not speech or (speech == previous_line and pause < 0.1):  # Rolling captions repeat each line.
                 continue
             dash = _NEW_SPEAKER.match(speech)
-            has_paused = pause >= _PARAGRAPH_PAUSE and _SENTENCE_END.search(previous_line[-9:])
+            has_paused = pause >= _PARAGRAPH_PAUSE and ends_sentence(previous_line)
             if dash or has_paused or (voice and voice[1] != speaker):
                 yield Block(" ".join(paragraph))
                 paragraph = []
