@@ -6,7 +6,10 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from .generation.mixin import DEFAULT_MAX_LENGTH, IASGenerationMixin
+from .extractive.losses import SelfCritical
+from .extractive.mixin import SentenceGrainMixin
+from .extractive.pointer import SentencePointer
+from .generation.mixin import DEFAULT_MAX_LENGTH
 from .generation.search import DecoderModules, Hypotheses, SearchConfig, decode, decode_drafts
 from .model.attention import coverage_penalty, salience_penalty
 from .model.configuration_ias import IASConfig
@@ -29,7 +32,7 @@ class DraftPass(NamedTuple):
     draft: Hypotheses
 
 
-class IASForConditionalGeneration(IASPreTrainedModel, IASGenerationMixin):
+class IASForConditionalGeneration(IASPreTrainedModel, SentenceGrainMixin):
     """Iterative Abstractive Summarization, its baselines, and Summa, as set by an `IASConfig`."""
 
     accepts_loss_kwargs = True
@@ -48,6 +51,8 @@ class IASForConditionalGeneration(IASPreTrainedModel, IASGenerationMixin):
             self.iterative_unit = IterativeUnit(config.memory_size + config.decoder_size, gated_size(config))
         self.decoder = Decoder(config)
         self.output = OutputLayer(config)
+        if config.use_sentence_pointer:
+            self.sentence_pointer = SentencePointer(config)
 
         tied_to = "embeddings" if config.share_embeddings else "summary_embeddings"
         self._tied_weights_keys = {"output.vocabulary.weight": f"{tied_to}.weight"}
@@ -77,6 +82,8 @@ class IASForConditionalGeneration(IASPreTrainedModel, IASGenerationMixin):
         output_hidden_states: bool | None = None,
         return_dict: bool | None = None,
         token_type_ids: Tensor | None = None,
+        rewrite: bool = True,
+        self_critical: SelfCritical | None = None,
     ) -> Any:
         """Make the draft passes, then teacher-force the last pass. Returns an `IASOutput`.
 
@@ -89,7 +96,13 @@ class IASForConditionalGeneration(IASPreTrainedModel, IASGenerationMixin):
             num_items_in_batch: The number of label tokens to divide by, when gradients accumulate over batches.
             output_logits: Whether to compute [B, T, V] log-probabilities. By default, unless training with labels.
             token_type_ids: Unused; BERT's tokenizer makes them.
+            rewrite: False gives the sentence pointer's losses for these pairs instead, as a `SentenceOutput`.
+            self_critical: With `rewrite=False`, also sample choices and compute Eq. 17.
         """
+        if self.config.use_sentence_pointer and self.training and torch.is_grad_enabled():
+            self.config.rewrite = rewrite  # a model writes as it was last trained
+        if not rewrite:
+            return self._sentence_losses(input_ids, attention_mask, labels, num_iterations, self_critical)
         if decoder_input_ids is None:
             if labels is None:
                 raise ValueError("Pass labels or decoder_input_ids, or call generate() to summarize.")

@@ -13,7 +13,8 @@ from .presets import PRESETS
 from .remote_code import CODE_SETTINGS, IS_REMOTE, travels_with_code, write_code
 from .vocabulary import vocabulary_settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+MOST_ITERATIONS = 16
 
 _COUNTS = (
     "vocab_size",
@@ -54,6 +55,7 @@ class IASConfig(PreTrainedConfig):
         "likelihood_loss",
         "coverage_loss",
         "salience_loss",
+        "num_pairs",
         "cross_attentions",
         "decoder_hidden_states",
         "encoder_hidden_states",
@@ -110,6 +112,7 @@ class IASConfig(PreTrainedConfig):
 
     def __post_init__(self, **kwargs: Any) -> None:
         self._check_format()
+        self.format_version = FORMAT_VERSION  # format 1 lacks only fields whose defaults describe it
         self._refuse_misspellings(kwargs)
         if not IS_REMOTE:  # `pipeline` would ask to run the checkpoint's code, though ours is here
             kwargs = {name: value for name, value in kwargs.items() if name not in CODE_SETTINGS}
@@ -143,7 +146,8 @@ class IASConfig(PreTrainedConfig):
             raise ValueError(f"Unknown setting {setting!r}.")
 
         vocabulary = vocabulary_settings(tokenizer) if tokenizer is not None else {}
-        config = cls(**{**PRESETS[name], "shortlist_size": None, **vocabulary, **overrides})
+        settings = {**PRESETS[name], "shortlist_size": None, **vocabulary, **overrides}
+        config = cls(**{"sentence_vocab_size": settings.get("vocab_size", cls.vocab_size), **settings})
         # The preset's shortlist is only a saving, so it gives way where it cannot apply.
         shortlist_size = PRESETS[name].get("shortlist_size")
         if shortlist_size and "shortlist_size" not in overrides and config.use_pointer:
@@ -178,6 +182,9 @@ class IASConfig(PreTrainedConfig):
         if self.gate_position not in ("embeddings", "states", None):
             raise ValueError(f"gate_position must be 'embeddings', 'states' or None, not {self.gate_position!r}.")
         self.check_iterations(self.num_iterations)
+        self.check_iterations(self.sentence_iterations, for_sentences=True)
+        if not self.rewrite and not self.use_sentence_pointer:
+            raise ValueError("rewrite=False needs use_sentence_pointer=True.")
         if self.num_sampled_drafts != 0:
             _check_count("num_sampled_drafts", self.num_sampled_drafts)
         if self.output_size is not None:
@@ -199,10 +206,12 @@ class IASConfig(PreTrainedConfig):
         if self.shortlist_size is not None and not self._fits_shortlist(self.shortlist_size, vocab_size):
             raise ValueError(f"shortlist_size={self.shortlist_size} must hold the special ids and be below vocab_size.")
 
-    def check_iterations(self, num_iterations: int) -> None:
+    def check_iterations(self, num_iterations: int, for_sentences: bool = False) -> None:
         """Raise a `ValueError` unless this model can make that many passes."""
         _check_count("num_iterations", num_iterations)
-        if num_iterations > 1 and self.gate_position is None:
+        if num_iterations > MOST_ITERATIONS:
+            raise ValueError(f"num_iterations can be at most {MOST_ITERATIONS}, not {num_iterations}.")
+        if num_iterations > 1 and self.gate_position is None and not for_sentences:
             raise ValueError(f"num_iterations={num_iterations} needs a gate, but gate_position is None.")
 
     def _fits_shortlist(self, size: int, vocab_size: int) -> bool:

@@ -16,7 +16,7 @@ from .text_tokenizer import copy_tokenizer, load_tokenizer, save_tokenizer
 from .vocabulary import check_tokenizer
 
 # Parts that start with next to no effect, so a checkpoint trained without one can be loaded with it switched on.
-_ADDABLE_PARTS = (("gate.", "iterative_unit."), ("decoder.attention.coverage.",))
+_ADDABLE_PARTS = (("gate.", "iterative_unit."), ("decoder.attention.coverage.",), ("sentence_pointer.",))
 _READING_MODULES = ("embeddings", "source_features", "encoder", "gate", "iterative_unit")
 
 
@@ -66,6 +66,8 @@ class IASPreTrainedModel(PreTrainedModel):
         # A subclass may bring new modules to a checkpoint, and transformers reports those.
         if cls.__name__ == MODEL_CLASS and (lost := _lost_weights(report["missing_keys"], model.state_dict())):
             raise ValueError(f"{source} lacks weights that its config asks for: {', '.join(lost)}.")
+        if not model.config.rewrite and any(name.startswith("sentence_pointer.") for name in report["missing_keys"]):
+            raise ValueError(f"{source} lacks the sentence pointer's weights, which rewrite=False needs.")
         model.text_tokenizer = load_tokenizer(source, model.config, kwargs)
         return (model, report) if wants_report else model
 

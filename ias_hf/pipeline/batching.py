@@ -1,5 +1,6 @@
 """From a stream of a caller's items to padded batches, in bounded memory."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -8,6 +9,8 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
+MAX_CHARACTERS = 20_000_000
+_NOT_TEXT = re.compile("[\ud800-\udfff\ufeff]")
 # Texts are sorted by length within a window, so a stream needs bounded memory.
 _WINDOW_TEXTS, _WINDOW_CHARACTERS = 1024, 8_000_000
 # Source tokens in a batch, padding included: on a CPU, and elsewhere. A Transformer caches keys and values for every
@@ -20,8 +23,12 @@ _LEAST_TOKENS_PER_TEXT = 128
 def as_text(item: Any, row: int) -> str:
     """The item if it is text, and "" if it is blank or marks a missing cell."""
     if isinstance(item, str):
-        if not item.isascii():  # No tokenizer takes half a surrogate pair, which an emoji cut in two leaves behind.
-            item = item.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore").lstrip("\ufeff")
+        if len(item) > MAX_CHARACTERS:
+            raise ValueError(f"Row {row} has {len(item):,} characters, over the limit of {MAX_CHARACTERS:,}.")
+        if not item.isascii():
+            # No tokenizer takes half a surrogate pair, which an emoji cut in two leaves behind. A space in the place
+            # of one, or of a byte-order mark, keeps every offset as it is in the caller's string.
+            item = _NOT_TEXT.sub(" ", item)
         return "" if item.isspace() else item
     is_nan = isinstance(item, float | np.floating) and np.isnan(item)
     if item is None or is_nan or type(item).__name__ == "NAType":  # `pandas.NA`, without importing pandas
@@ -29,17 +36,30 @@ def as_text(item: Any, row: int) -> str:
     raise TypeError(f"Row {row} is a {type(item).__name__}, not a string.")
 
 
-def windows(items: Iterable[Any]) -> Iterator[list[str]]:
-    """Runs of consecutive items, as texts."""
-    window, characters = [], 0
+def windows(items: Iterable[Any], first: int = _WINDOW_TEXTS, most: int | None = None) -> Iterator[list[str]]:
+    """Runs of consecutive items, as texts. They start at `first` items and grow to `most`, so a stream answers early."""
+    window, characters, size = [], 0, first
     for row, item in enumerate(items):
         window.append(as_text(item, row))
         characters += len(window[-1])
-        if len(window) == _WINDOW_TEXTS or characters >= _WINDOW_CHARACTERS:
+        if len(window) == size or characters >= _WINDOW_CHARACTERS:
             yield window
-            window, characters = [], 0
+            window, characters, size = [], 0, min(4 * size, most or _WINDOW_TEXTS)
     if window:
         yield window
+
+
+class SizedIterator(Iterator[Any]):
+    """A dataset's results, whose number a progress bar can ask for."""
+
+    def __init__(self, results: Iterator[Any], length: int) -> None:
+        self._results, self._length = results, length
+
+    def __next__(self) -> Any:
+        return next(self._results)
+
+    def __len__(self) -> int:
+        return self._length
 
 
 def batches(lengths: dict[int, int], model: PreTrainedModel, most_texts: int | None) -> Iterator[list[int]]:

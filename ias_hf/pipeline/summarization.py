@@ -1,24 +1,26 @@
 """The `summarization` pipeline, with the arguments and results that it had in transformers 4."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from transformers import GenerationConfig, Pipeline
 
-from ..model.outputs import Draft
-from ..text.reflow import reflow
-from .batching import as_text, batches, pad, windows
+from ..extractive.options import LENGTH_OPTIONS, SentenceOptions, sentence_options
+from ..extractive.passages import join_sentences
+from ..extractive.selection import Selection
+from ..text.document import Sentence, read_sentences
+from .batching import SizedIterator, as_text, batches, pad, windows
 from .finishing import Finisher, PreparedSource
-from .long_texts import condense
+from .planning import Plan, end_tokens, plan_call
+from .sources import SourceReader
 from .tokenizing import TextEncoder
+from .traces import SentenceTrace, Trace
 
-# The tokens of one read, for IAS and for a Transformer with no table of positions, and of each part of a longer text.
-_IAS_READ_LENGTH, _READ_LENGTH, _PART_LENGTH = 4096, 2048, 1024
-# A text with more characters than this for each token of a read is long, and tokenizing it whole would waste memory.
-_MOST_CHARACTERS_PER_TOKEN = 16
-# The summary of a part only points at sentences, for which a short greedy search is enough.
+Results = list[dict[str, Any]]
+
+# The summary of a part of a long text only points at sentences, for which a short greedy search is enough.
 _PART_SEARCH = {
     "max_length": 64,
     "num_beams": 1,
@@ -28,30 +30,22 @@ _PART_SEARCH = {
     "early_stopping": False,
 }
 _SPACE_MARKS = "Ġ▁"  # how byte-level and SentencePiece vocabularies write a space
-# Each limit can be given in two ways: with the start token, or without.
-_MAXIMUM, _MINIMUM = ("max_length", "max_new_tokens"), ("min_length", "min_new_tokens")
+# The pointer is very sure of itself. This root of its probabilities spreads the runners-up out.
+_NEARNESS_POWER = 0.25
 
 
-class Trace(NamedTuple):
-    """How one summary came about."""
-
-    source: PreparedSource
-    offsets: list[tuple[int, int]]  # of each source token in `source.text`
-    drafts: tuple[Draft, ...]  # one for each pass
-    summary: str
+def default_device() -> torch.device:
+    """CUDA if there is one, and else the CPU. transformers would pick Apple's GPU, on which nothing here is tested."""
+    return torch.device("cuda", 0) if torch.cuda.is_available() else torch.device("cpu")
 
 
-class _Plan(NamedTuple):
-    """How one call writes and finishes its summaries."""
+class _Call(NamedTuple):
+    """One call's options over the pipeline's, by the stage that they belong to."""
 
-    options: dict[bool, dict[str, Any]]  # for `generate`, by whether the source is short
-    default_minimum: int
-    summaries_per_text: int
-    finish: Finisher
-
-    def is_short(self, source: PreparedSource) -> bool:
-        """Whether the model's own minimum length would force it to pad the summary out."""
-        return len(source.ids) < 2 * self.default_minimum
+    before: dict[str, Any]
+    during: dict[str, Any]  # for `generate`
+    after: dict[str, Any]
+    sentences: SentenceOptions | None  # None when it writes word by word
 
 
 class SummarizationPipeline(Pipeline):
@@ -60,10 +54,14 @@ class SummarizationPipeline(Pipeline):
     A string gives `[{"summary_text": ...}]`, a list gives a list of such dicts, and a dataset or generator gives an
     iterator of one-dict lists. Options are those of `generate`, and:
 
+    Args:
+        rewrite: True writes word by word, and False chooses whole sentences. By default, as the model was trained.
+        max_words, num_sentences, ratio: The length of a summary made of sentences. `ratio` is of the text's words.
+        return_sources: Add `sentences`, and `sources` with each one's start and end in the text.
         truncation: Cut each text to one read, or to the tokenizer's `model_max_length` if that is less. By default a
-            long text is read to its end, in parts.
+            long text is read to its end.
         max_source_length: Cut each text to this many tokens.
-        batch_size: The most texts in a batch. By default batches fill a token budget.
+        batch_size: The most texts in a batch. By default batches fill a budget.
         whole_sentences: Drop a last sentence that a limit or a ban left unfinished, and padding. On by default.
         return_tensors: Give `summary_token_ids`, just as the search wrote them, instead of `summary_text`.
         stop_sequence: End a summary at the first token of this text.
@@ -77,61 +75,99 @@ class SummarizationPipeline(Pipeline):
     _load_video_processor = False
     _load_feature_extractor = False
     _default_generation_config = GenerationConfig(max_new_tokens=256, num_beams=4)
+    _cached_encoder: TextEncoder | None = None
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        if not self.model.config.is_encoder_decoder:
-            raise ValueError(f"Summarization needs an encoder-decoder model, not {type(self.model).__name__}.")
-        if self.model.config.model_type == "ias":
-            self.model.set_tokenizer(self.tokenizer)
-        self.model.eval()
+    def __init__(self, model: Any, *args: Any, framework: str | None = None, **kwargs: Any) -> None:
+        if framework not in (None, "pt"):
+            raise ValueError(f'framework must be "pt", since transformers 5 has no other, not {framework!r}.')
+        if kwargs.get("device") is None and getattr(model, "hf_device_map", None) is None:
+            kwargs["device"] = default_device() if model.device.type == "cpu" else model.device
+        super().__init__(model, *args, **kwargs)
+        if not model.config.is_encoder_decoder:
+            raise ValueError(f"Summarization needs an encoder-decoder model, not {type(model).__name__}.")
+        if model.config.model_type == "ias":
+            model.set_tokenizer(self.tokenizer)
+        model.eval()
         # T5 keeps its prefix and search settings here, where transformers 5 no longer looks.
-        task_settings = dict((getattr(self.model.config, "task_specific_params", None) or {}).get("summarization", {}))
-        self.prefix = task_settings.pop("prefix", getattr(self.model.config, "prefix", None)) or ""
-        self._task_settings = task_settings
-        self._cached_encoder: TextEncoder | None = None
+        self.task_settings = dict((getattr(model.config, "task_specific_params", None) or {}).get("summarization", {}))
+        self.prefix = self.task_settings.pop("prefix", getattr(model.config, "prefix", None)) or ""
 
     def __call__(
-        self, inputs: Any, *, batch_size: int | None = None, num_workers: int | None = None, **kwargs: Any
+        self, inputs: Any = ..., *, batch_size: int | None = None, num_workers: int | None = None, **kwargs: Any
     ) -> Any:
-        """`num_workers` changes nothing: the tokenizer is parallel by itself."""
+        """Summarize `inputs`, which LangChain calls `text_inputs`. `num_workers` changes nothing."""
+        inputs = kwargs.pop("text_inputs", None) if inputs is ... else inputs
         batch_size = self._batch_size if batch_size is None else batch_size
         if batch_size is not None and batch_size < 1:
             raise ValueError(f"batch_size must be at least 1, not {batch_size}.")
-        options = self._options(kwargs)
+        call = self._call(kwargs)
 
         if isinstance(inputs, str):
-            return next(self._summarize([inputs], batch_size, *options))
-        is_dataset = isinstance(inputs, torch.utils.data.Dataset)
-        if isinstance(inputs, Mapping | bytes) or not (is_dataset or isinstance(inputs, Iterable)):
+            return next(self._summarize(windows([inputs]), batch_size, call))
+        if isinstance(inputs, torch.utils.data.Dataset) and isinstance(inputs, Sized):
+            # Its `__getitem__` need never raise, so only its length says where it ends.
+            items = inputs if isinstance(inputs, Iterable) else map(inputs.__getitem__, range(len(inputs)))
+            return SizedIterator(self._summarize(windows(items), batch_size, call), len(inputs))
+        if isinstance(inputs, Iterator | torch.utils.data.Dataset):
+            return self._summarize(windows(inputs, first=batch_size or 1, most=batch_size), batch_size, call)
+        if isinstance(inputs, Mapping | bytes) or not isinstance(inputs, Iterable):
             raise TypeError(f"Expected a string, or a list or dataset of strings, not {type(inputs).__name__}.")
-        results = self._summarize(inputs, batch_size, *options)
-        if is_dataset or isinstance(inputs, Iterator):
-            return results
+        results = self._summarize(windows(inputs), batch_size, call)
         return [summaries[0] if len(summaries) == 1 else summaries for summaries in results]
 
-    def trace(self, text: str, **kwargs: Any) -> Trace:
-        """Summarize one text as a call would, and keep what an IAS model read and did in every pass."""
-        before, during, after = self._options(kwargs)
-        [source] = self.preprocess([as_text(text, 0)], **before)
-        if not source.text:
-            return Trace(source, [], (), "")
-        plan = self._plan(during, after)
-        inputs = self._ensure_tensor_on_device(pad([source.ids], self.tokenizer.pad_token_id), self.device)
-        output = self.model.generate(**inputs, **plan.options[plan.is_short(source)], output_drafts=True)
-        [encoding] = self._encoder().encode([self.prefix + source.text], len(source.ids), offsets=True)
-        offsets = [(start - len(self.prefix), end - len(self.prefix)) for start, end in encoding.offsets]
-        return Trace(source, offsets, output.drafts, plan.finish(output.sequences[0].tolist(), source))
+    def rewrites(self, **options: Any) -> bool:
+        """Whether a call with these options writes word by word, as against choosing sentences."""
+        return self._call(options).sentences is None
 
-    def _options(self, kwargs: dict[str, Any]) -> list[dict[str, Any]]:
-        defaults = (self._preprocess_params, self._forward_params, self._postprocess_params)
-        return [{**old, **new} for old, new in zip(defaults, self._sanitize_parameters(**kwargs), strict=True)]
+    def trace(self, text: str, **options: Any) -> Trace | SentenceTrace:
+        """Summarize one text as a call would, and keep what an IAS model read and did in every pass."""
+        call, text = self._call(options), as_text(text, 0)
+        reader = self._reader(**call.before)
+        [(_, read_until)] = reader.kept_spans([text])
+        if call.sentences is not None:
+            [(sentences, [summary, *_], passes, peak_probs)] = self._select([text], None, call)
+            nearness, summary_text = (peak_probs**_NEARNESS_POWER).tolist(), _text_of(summary)
+            return SentenceTrace(text, sentences, passes[-1], nearness, passes, summary_text, read_until)
+
+        plan, [source] = plan_call(self, call.during, call.after), reader.read([text])
+        spans = reader.digest_spans(text) if source.is_digest else None
+        if reader.stays_whole(source, plan.finish):
+            return Trace(source, [], (), source.text, text, spans, read_until)
+        inputs = self._ensure_tensor_on_device(pad([source.ids], self.tokenizer.pad_token_id), self.device)
+        output = self.model.generate(**inputs, **self._for_generate(plan, plan.is_short(source)), output_drafts=True)
+        [encoding] = self.text_encoder.encode([self.prefix + source.text], len(source.ids), offsets=True)
+        offsets = [(start - len(self.prefix), end - len(self.prefix)) for start, end in encoding.offsets]
+        summary_text = plan.finish(output.sequences[0].tolist(), source)
+        return Trace(source, offsets, output.drafts, summary_text, text, spans, read_until)
+
+    @property
+    def text_encoder(self) -> TextEncoder:
+        encoder = self._cached_encoder
+        if encoder is None or encoder.version != TextEncoder.version_of(self.tokenizer):
+            encoder = self._cached_encoder = TextEncoder(self.tokenizer)
+        return encoder
+
+    def _call(self, kwargs: dict[str, Any]) -> _Call:
+        kwargs.pop("batch_size", None)
+        own = (self._preprocess_params, self._forward_params, self._postprocess_params)
+        given = self._sanitize_parameters(**kwargs)
+        before, during, after = ({**old, **new} for old, new in zip(own, given, strict=True))
+        built_with = {} if "generation_config" in kwargs else self._generate_kwargs
+        asks = {
+            "return_sources": after.get("return_sources"),
+            "whole_sentences=False": after.get("whole_sentences") is False or None,
+        }
+        layers = given[1], {**built_with, **self._forward_params}, asks
+        sentences = sentence_options(self.model.config, self.model.generation_config, *layers)
+        during = {name: value for name, value in during.items() if name not in ("rewrite", *LENGTH_OPTIONS)}
+        return _Call(before, during, after, sentences)
 
     def _sanitize_parameters(
         self,
         truncation: Any = None,
         max_source_length: int | None = None,
         whole_sentences: bool | None = None,
+        return_sources: bool | None = None,
         return_tensors: bool | None = None,
         return_text: bool | None = None,
         return_type: Any = None,
@@ -146,6 +182,7 @@ class SummarizationPipeline(Pipeline):
         before = {"truncation": truncation, "max_source_length": max_source_length}
         after = {
             "whole_sentences": whole_sentences,
+            "return_sources": return_sources,
             "return_tensors": return_tensors,
             "clean_up_tokenization_spaces": clean_up_tokenization_spaces,
         }
@@ -153,87 +190,88 @@ class SummarizationPipeline(Pipeline):
 
     def _end_tokens_with(self, stop_sequence: str) -> list[int]:
         """The model's end token, and the first token of `stop_sequence` with and without a space before it."""
-        pieces = self.tokenizer.convert_ids_to_tokens(self._encoder().plain_ids(stop_sequence))
+        pieces = self.tokenizer.convert_ids_to_tokens(self.text_encoder.plain_ids(stop_sequence))
         first = next((piece for piece in pieces if piece.strip(_SPACE_MARKS)), None)
         if first is None:
             raise ValueError(f"stop_sequence={stop_sequence!r} holds no token to stop at.")
-        known = map(self.tokenizer.backend_tokenizer.token_to_id, {first, first.lstrip(_SPACE_MARKS)})
-        return sorted({self.model.config.eos_token_id, *known} - {None})
+        known = self.tokenizer.convert_tokens_to_ids([first, first.lstrip(_SPACE_MARKS)])
+        own = end_tokens(self.model, vars(self.model.generation_config))
+        return sorted({*own, *known} - {None, self.tokenizer.unk_token_id})
 
-    def _summarize(
-        self,
-        texts: Iterable[Any],
-        batch_size: int | None,
-        before: dict[str, Any],
-        during: dict[str, Any],
-        after: dict[str, Any],
-    ) -> Iterator[list[dict[str, Any]]]:
-        """Each text's summaries, in the order of the texts."""
-        plan = self._plan(during, after)
-        finish = None if after.get("return_tensors") else plan.finish
-        nothing = torch.zeros(plan.summaries_per_text, 0, dtype=torch.long)
-        for window in windows(texts):
-            sources = self.preprocess(window, batch_size=batch_size, **before)
-            written: dict[int, Tensor] = {}
-            for is_short, options in plan.options.items():
-                lengths = {
-                    at: len(each.ids)
-                    for at, each in enumerate(sources)
-                    if each.text and plan.is_short(each) == is_short
-                }
-                for batch in batches(lengths, self.model, batch_size):
-                    inputs = pad([sources[at].ids for at in batch], self.tokenizer.pad_token_id)
-                    sequences = self.forward(inputs, **options)
-                    written.update(zip(batch, sequences.split(plan.summaries_per_text), strict=True))
-            yield from (self.postprocess(written.get(at, nothing), each, finish) for at, each in enumerate(sources))
+    def _summarize(self, texts: Iterable[list[str]], batch_size: int | None, call: _Call) -> Iterator[Results]:
+        """Each text's summaries, in the order of the texts, which come a window at a time."""
+        if call.sentences is None:
+            plan, row = plan_call(self, call.during, call.after), 0
+            for window in texts:
+                yield from self._rewrite(window, row, batch_size, call, plan)
+                row += len(window)
+        else:
+            for window in texts:
+                for selection in self._select(window, batch_size, call):
+                    yield [self._sentence_result(summary, call) for summary in selection.summaries]
 
-    def preprocess(
-        self,
-        texts: Sequence[str],
-        truncation: Any = False,
-        max_source_length: int | None = None,
-        batch_size: int | None = None,
-    ) -> list[PreparedSource]:
-        """What the model reads of each text: all of it, a digest of all of it, or as much as the caller allows."""
-        config = self.model.config
-        if getattr(config, "reflow_text", False):
-            texts = [reflow(text) for text in texts]
-        positions = getattr(config, "max_encoder_position_embeddings", getattr(config, "max_position_embeddings", None))
-        read_length = positions or (_IAS_READ_LENGTH if config.model_type == "ias" else _READ_LENGTH)
+    def _select(self, texts: list[str], batch_size: int | None, call: _Call) -> list[Selection]:
+        documents = self._reader(**call.before).sentences(texts) if call.before else list(map(read_sentences, texts))
+        return self.model.selector(call.sentences, batch_size)(documents)
+
+    def _sentence_result(self, summary: list[Sentence], call: _Call) -> dict[str, Any]:
+        if call.after.get("return_tensors"):
+            result = {"summary_token_ids": self.model.as_sequences([summary])[0, : None if summary else 0].cpu()}
+        else:
+            result = {"summary_text": _text_of(summary)}
+        if call.after.get("return_sources"):
+            result["sources"] = [(sentence.start, sentence.end) for sentence in summary]
+            result["sentences"] = [sentence.text for sentence in summary]
+        return result
+
+    def _rewrite(self, texts: list[str], row: int, batch_size: int | None, call: _Call, plan: Plan) -> list[Results]:
+        reader = self._reader(**call.before, batch_size=batch_size)
+        sources, finish = reader.read(texts, row), None if call.after.get("return_tensors") else plan.finish
+        whole = {at for at, each in enumerate(sources) if not each.text or reader.stays_whole(each, plan.finish)}
+        results = {at: [self._as_it_is(sources[at], finish) for _ in range(plan.summaries_per_text)] for at in whole}
+        for is_short in plan.options:
+            lengths = {
+                at: len(each.ids)
+                for at, each in enumerate(sources)
+                if at not in whole and plan.is_short(each) == is_short
+            }
+            for batch in batches(lengths, self.model, batch_size):
+                inputs = pad([sources[at].ids for at in batch], self.tokenizer.pad_token_id)
+                sequences = self.forward(inputs, **self._for_generate(plan, is_short))
+                for at, rows in zip(batch, sequences.split(plan.summaries_per_text), strict=True):
+                    results[at] = self.postprocess(rows, sources[at], finish)
+        return [results[at] for at in range(len(sources))]
+
+    def _as_it_is(self, source: PreparedSource, finish: Finisher | None) -> dict[str, Any]:
+        if finish is not None:
+            return {"summary_text": source.text}
+        ids = [self.model.config.decoder_start_token_id, *source.ids] if source.text else []
+        return {"summary_token_ids": torch.tensor(ids, dtype=torch.long)}
+
+    def _for_generate(self, plan: Plan, is_short: bool) -> dict[str, Any]:
+        has_grains = getattr(self.model.config, "use_sentence_pointer", False)
+        return {**plan.options[is_short], "rewrite": True} if has_grains else plan.options[is_short]
+
+    def _reader(
+        self, truncation: Any = False, max_source_length: int | None = None, batch_size: int | None = None
+    ) -> SourceReader:
+        def summarize_parts(parts: Iterable[str], length: int) -> Iterator[str]:
+            call = _Call({"max_source_length": length}, _PART_SEARCH, {}, None)
+            return (result["summary_text"] for [result] in self._summarize(windows(parts), batch_size, call))
+
         if max_source_length is None and truncation and getattr(truncation, "value", truncation) != "do_not_truncate":
-            max_source_length = min(self.tokenizer.model_max_length, read_length)
-        if max_source_length is not None:
-            return self._read(texts, min(max_source_length, positions or max_source_length))
+            max_source_length = min(self.tokenizer.model_max_length, SourceReader.read_length(self.model.config))
+        return SourceReader(self.model, self.text_encoder, self.prefix, max_source_length, summarize_parts)
 
-        most_characters = _MOST_CHARACTERS_PER_TOKEN * read_length
-        sources = self._read([text if len(text) <= most_characters else "" for text in texts])
-        long = [
-            at for at, text in enumerate(texts) if len(text) > most_characters or len(sources[at].ids) > read_length
-        ]
-        if long:
-            digests = self._read(self._condense([texts[at] for at in long], read_length, batch_size), read_length)
-            for at, digest in zip(long, digests, strict=True):
-                sources[at] = digest._replace(is_digest=True)
-        return sources
-
-    def _read(self, texts: Sequence[str], max_length: int | None = None) -> list[PreparedSource]:
-        encodings = self._encoder().encode([self.prefix + text for text in texts], max_length)
-        return [PreparedSource(text, encoding.ids) for text, encoding in zip(texts, encodings, strict=True)]
-
-    def _condense(self, texts: list[str], read_length: int, batch_size: int | None) -> list[str]:
-        def summarize(parts: Iterable[str]) -> Iterator[str]:
-            results = self._summarize(parts, batch_size, {"max_source_length": read_length}, _PART_SEARCH, {})
-            return (result["summary_text"] for [result] in results)
-
-        # The last quarter is room for the prefix, and for sentences that take more tokens joined than apart.
-        length = min(_PART_LENGTH, read_length * 3 // 4)
-        return list(condense(texts, length, self._encoder().count_tokens, summarize))
+    def preprocess(self, texts: Sequence[str], **options: Any) -> list[PreparedSource]:
+        """What the word-by-word decoder reads of each text."""
+        return self._reader(**options).read(texts)
 
     def _forward(self, model_inputs: dict[str, Tensor], **generate_kwargs: Any) -> Tensor:
         output = self.model.generate(**model_inputs, **generate_kwargs)
         return output if isinstance(output, Tensor) else output.sequences
 
-    def postprocess(self, sequences: Tensor, source: PreparedSource, finish: Finisher | None) -> list[dict[str, Any]]:
+    def postprocess(self, sequences: Tensor, source: PreparedSource, finish: Finisher | None) -> Results:
         """The results for one text, from its [num_return_sequences, length] tokens. Without `finish`, as tokens."""
         if finish is not None:
             return [{"summary_text": finish(ids, source)} for ids in sequences.tolist()]
@@ -244,70 +282,10 @@ class SummarizationPipeline(Pipeline):
     def get_inference_context(self) -> Any:
         return torch.inference_mode
 
-    def _plan(self, given: dict[str, Any], after: dict[str, Any]) -> _Plan:
-        options = self._generation_options(given)
-        settings = self._get_set_generation_params(options)
-        callers = (given, vars(given["generation_config"]) if given.get("generation_config") else self._generate_kwargs)
-        minimum, limit = _new_tokens(_MINIMUM, *callers), _new_tokens(_MAXIMUM, *callers, options, settings) or 0
-        default_minimum = (_new_tokens(_MINIMUM, options, settings) or 0) if minimum is None else 0
-        # Of two lengths that conflict, a default gives way to the caller's.
-        if minimum and minimum >= limit and _new_tokens(_MAXIMUM, *callers) is None:
-            limit += minimum
-            options = self._generation_options(given, **_lengths(_MAXIMUM, limit, settings))
-        when_short = self._generation_options(given, **_lengths(_MINIMUM, 0, settings)) if default_minimum else options
-        by_shortness = {True: when_short, False: when_short if default_minimum >= limit > 0 else options}
-
-        end_tokens = settings.get("eos_token_id", self.model.config.eos_token_id)
-        finish = Finisher(
-            tokenizer=self.tokenizer,
-            count_tokens=self._encoder().count_tokens,
-            end_tokens=frozenset(torch.as_tensor([] if end_tokens is None else end_tokens).flatten().tolist()),
-            limit=limit,
-            minimum=minimum or 0,
-            forces_end_token=settings.get("forced_eos_token_id") is not None,
-            no_repeat_ngram_size=settings.get("no_repeat_ngram_size") or 0,
-            copies=getattr(self.model.config, "use_pointer", False),
-            **{name: value for name, value in after.items() if name != "return_tensors"},
-        )
-        return _Plan(by_shortness, default_minimum, settings.get("num_return_sequences") or 1, finish)
-
-    def _generation_options(self, given: dict[str, Any], **overrides: Any) -> dict[str, Any]:
-        """The call's options over the pipeline's, over the model's settings for this task, over the defaults."""
-        merged: dict[str, Any] = {}
-        for layer in (
-            ({}, given) if "generation_config" in given else (self._task_settings, self._generate_kwargs, given)
-        ):
-            for pair in (_MAXIMUM, _MINIMUM):
-                if layer.keys() & pair:
-                    merged = {name: value for name, value in merged.items() if name not in pair}
-            merged.update(layer)
-        # Only the defaults are wanted from here: the pipeline's own options are already in.
-        outranked = self._generate_kwargs.keys() - merged.keys()
-        options = self._prepare_generate_kwargs(merged, **overrides)
-        return {name: value for name, value in options.items() if name not in outranked}
-
-    def _encoder(self) -> TextEncoder:
-        encoder = self._cached_encoder
-        if encoder is None or encoder.version != TextEncoder.version_of(self.tokenizer):
-            encoder = self._cached_encoder = TextEncoder(self.tokenizer)
-        return encoder
-
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _new_tokens(names: tuple[str, str], *layers: Mapping[str, Any]) -> int | None:
-    """The length that the first of the layers to have one sets, not counting the start token."""
-    with_start, without_start = names
-    for layer in layers:
-        if layer.get(without_start) is not None:
-            return layer[without_start]
-        if layer.get(with_start) is not None:
-            return max(layer[with_start] - 1, 0)
-    return None
-
-
-def _lengths(names: tuple[str, str], new_tokens: int, settings: Mapping[str, Any]) -> dict[str, int]:
-    """Options that replace a length in the way that `settings` count it, since `generate` warns of a mix."""
-    return {name: value for name, value in zip(names, (new_tokens + 1, new_tokens), strict=True) if settings.get(name)}
+def _text_of(summary: list[Sentence]) -> str:
+    return join_sentences([sentence.text for sentence in summary])

@@ -13,6 +13,9 @@ _START = "A whole number counts optimizer steps; a number between 0 and 1 is a s
 class IASTrainingArguments(Seq2SeqTrainingArguments):
     """`Seq2SeqTrainingArguments`, the weight of the self-critical loss, and when each stage of training starts."""
 
+    rewrite: bool = field(
+        default=True, metadata={"help": "Train the word-by-word decoder, or else the sentence pointer."}
+    )
     rl_weight: float = field(default=0.0, metadata={"help": "Lambda of Eq. 18, from 0 (likelihood alone) to 1."})
     rl_start_step: float = field(default=0, metadata={"help": f"When the self-critical loss starts. {_START}"})
     rl_num_samples: int = field(default=1, metadata={"help": "Summaries sampled for each source in Eq. 17."})

@@ -4,14 +4,16 @@ import copy
 import logging
 from collections import defaultdict
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
 from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainer
 
 from ..evaluation import rouge, summary_statistics
+from ..extractive.losses import SelfCritical
 from ..kernels.allocator import reusing_freed_memory
 from ..model.output_layer import IGNORED_LABEL
 from ..model.remote_code import travels_with_code, write_code
@@ -40,7 +42,7 @@ class IASTrainer(Seq2SeqTrainer):
 
     Args:
         reward_function: Takes the summaries and their references as two lists of strings and returns a number for
-            each summary. Summary-level ROUGE-L by default.
+            each summary. By default summary-level ROUGE-L, and for sentences the mean of ROUGE-1 and ROUGE-2.
     """
 
     loss_is_scaled_for_ga = True  # every term is divided by the label tokens of the whole accumulated batch
@@ -50,7 +52,7 @@ class IASTrainer(Seq2SeqTrainer):
         model: nn.Module | None = None,
         args: IASTrainingArguments | None = None,
         *trainer_args: Any,
-        reward_function: RewardFunction = rouge_l_reward,
+        reward_function: RewardFunction | None = None,
         **trainer_kwargs: Any,
     ) -> None:
         args = IASTrainingArguments() if args is None else args
@@ -69,6 +71,9 @@ class IASTrainer(Seq2SeqTrainer):
         self._is_ias = self.model.config.model_type == "ias"
         if self._is_ias and self.processing_class is not None:
             self.model.set_tokenizer(self.processing_class)
+        self._has_grains = getattr(self.model.config, "use_sentence_pointer", False)
+        if not args.rewrite and not self._has_grains:
+            raise ValueError("rewrite=False trains the sentence pointer, which needs use_sentence_pointer=True.")
         if self._is_ias and args.ddp_find_unused_parameters is None and self.accelerator.ddp_handler is not None:
             # A single pass leaves the GRU unused, which stock code stops expecting under gradient checkpointing.
             self.accelerator.ddp_handler.find_unused_parameters = True
@@ -95,10 +100,27 @@ class IASTrainer(Seq2SeqTrainer):
             outputs = self._forward(model, inputs, output_logits=wants_logits)
             return (outputs.likelihood_loss, outputs) if return_outputs else outputs.likelihood_loss
 
+        if self._has_grains:
+            self.model.config.rewrite = self.args.rewrite  # a model writes as it was last trained
+        rl_weight = self.args.rl_weight if self.has_started("rl") else 0.0
+        compute = self._word_loss if self.args.rewrite else self._sentence_loss
+        loss, outputs = compute(model, inputs, rl_weight, num_items_in_batch)
+        if self.args.average_tokens_across_devices and num_items_in_batch is not None:
+            # The count spans all devices, whose gradients are then averaged rather than summed.
+            loss = loss * (self.accelerator.num_processes if self.args.n_gpu <= 1 else self.args.n_gpu)
+        return (loss, outputs) if return_outputs else loss
+
+    def has_started(self, stage: Literal["coverage", "iterations", "rl"]) -> bool:
+        """Whether a stage applies to this step, by its `*_start_step` argument. Override it for another schedule."""
+        start = getattr(self.args, f"{stage}_start_step")
+        return self.state.global_step >= (start * self.state.max_steps if start < 1 else start)
+
+    def _word_loss(
+        self, model: nn.Module, inputs: dict[str, Any], rl_weight: float, num_items_in_batch: Tensor | int | None
+    ) -> tuple[Tensor, Any]:
         token_count = (inputs["labels"] != IGNORED_LABEL).sum() if num_items_in_batch is None else num_items_in_batch
         token_count = torch.as_tensor(token_count).clamp(min=1)
         options = {**self._scheduled_options(), "num_items_in_batch": token_count}
-        rl_weight = self.args.rl_weight if self._has_started(self.args.rl_start_step) else 0.0
         with without_dropout(self.model) if rl_weight else nullcontext():
             rollout = self._roll_out(inputs, options) if rl_weight else None
             outputs = self._forward(model, inputs, rollout, **options, output_logits=self.label_smoother is not None)
@@ -115,10 +137,24 @@ class IASTrainer(Seq2SeqTrainer):
             loss = rl_weight * terms["rl_loss"] + (1 - rl_weight) * loss  # Eq. 18
         for name, term in terms.items():
             self._record(name, term.detach().sum() * token_count.sum(), (inputs["labels"] != IGNORED_LABEL).sum())
-        if self.args.average_tokens_across_devices and num_items_in_batch is not None:
-            # The count spans all devices, whose gradients are then averaged rather than summed.
-            loss = loss * (self.accelerator.num_processes if self.args.n_gpu <= 1 else self.args.n_gpu)
-        return (loss, outputs) if return_outputs else loss
+        return loss, outputs
+
+    def _sentence_loss(
+        self, model: nn.Module, inputs: dict[str, Any], rl_weight: float, pair_count: Tensor | int | None
+    ) -> tuple[Tensor, Any]:
+        reward = self.reward_function and partial(rewards_of, self.reward_function)
+        self_critical = SelfCritical(self.args.rl_num_samples, reward) if rl_weight else None
+        passes = self._passes(self.model.config.sentence_iterations)
+        outputs = self._forward(model, inputs, num_iterations=passes, self_critical=self_critical)
+        loss, pairs = outputs.loss, outputs.num_pairs
+        if rl_weight:  # Eq. 18. Salience is what the encoder learns from, so its weight stays.
+            loss = loss + rl_weight * (outputs.rl_loss - outputs.likelihood_loss)
+        means = {name: outputs[name] for name in outputs if name.endswith(("_loss", "_length"))}
+        if outputs.rewards is not None:
+            means.update(reward_greedy=outputs.rewards[:, 0], reward_sample=outputs.rewards[:, 1:])
+        for name, values in means.items():
+            self._record(name, values.detach().mean() * pairs.sum(), pairs.sum())
+        return loss if pair_count is None else loss * pairs / torch.as_tensor(pair_count).clamp(min=1), outputs
 
     def prediction_step(
         self, model: nn.Module, inputs: dict[str, Any], prediction_loss_only: bool, *args: Any, **kwargs: Any
@@ -140,14 +176,18 @@ class IASTrainer(Seq2SeqTrainer):
     def get_batch_samples(self, epoch_iterator: Any, num_batches: int, device: torch.device) -> tuple[list[Any], Any]:
         """Blank the labels of unusable pairs before the label tokens are counted."""
         batches, _ = super().get_batch_samples(epoch_iterator, num_batches, device)
-        if self._is_ias and self.state.global_step == 0:
+        if self._is_ias and self.args.rewrite and self.state.global_step == 0:
             self._check_that_summaries_end(batches)
         for batch in batches:
             usable = self._has_text(batch["input_ids"]) & self._has_text(batch["labels"])
             if skipped := int((~usable).sum()):
                 batch["labels"] = batch["labels"].masked_fill(~usable[:, None], IGNORED_LABEL)
                 self._skipped_pairs += skipped
-        return batches, self._get_num_items_in_batch(batches, device)
+        # The sentence pointer's losses are means over pairs, so one label stands for each.
+        counted = (
+            batches if self.args.rewrite else [{"labels": each["labels"].amax(1, keepdim=True)} for each in batches]
+        )
+        return batches, self._get_num_items_in_batch(counted, device)
 
     def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
         """Add each loss, both rewards and what the greedy summaries look like to the training logs."""
@@ -180,13 +220,14 @@ class IASTrainer(Seq2SeqTrainer):
             return other_models.forward(model, self.model, inputs, samples=samples, **options)
         if rollout is not None:
             options.update(drafts=rollout.drafts, samples=rollout.sampled)
-        return model(**inputs, **options)
+        return model(**inputs, **options, **({} if self.args.rewrite else {"rewrite": False}))
 
     def _generating_step(self, model: nn.Module, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         """Stock code writes the library's defaults, such as one beam, into settings that are then saved."""
         settings = self.model.generation_config
         self.model.generation_config = copy.deepcopy(settings)
         try:
+            inputs = {**inputs, "rewrite": self.args.rewrite} if self._has_grains else inputs
             return super().prediction_step(model, inputs, False, *args, **kwargs)
         finally:
             self.model.generation_config = settings
@@ -199,18 +240,17 @@ class IASTrainer(Seq2SeqTrainer):
                 "Tokenize with special tokens, and after IASConfig.from_preset has seen the tokenizer."
             )
 
-    def _has_started(self, start: float) -> bool:
-        return self.state.global_step >= (start * self.state.max_steps if start < 1 else start)
+    def _passes(self, most: int) -> int:
+        passes = most if self.has_started("iterations") else 1
+        # By step, so that accumulated batches and ranks agree.
+        return passes - self.state.global_step % passes if self.model.config.vary_iterations else passes
 
     def _scheduled_options(self) -> dict[str, Any]:
         if not self._is_ias:
             return {}
         config = self.model.config
-        passes = config.num_iterations if self._has_started(self.args.iterations_start_step) else 1
-        if config.vary_iterations:
-            passes -= self.state.global_step % passes  # by step, so that accumulated batches and ranks agree
-        coverage_weight = config.coverage_loss_weight if self._has_started(self.args.coverage_start_step) else 0.0
-        return {"num_iterations": passes, "coverage_loss_weight": coverage_weight}
+        coverage_weight = config.coverage_loss_weight if self.has_started("coverage") else 0.0
+        return {"num_iterations": self._passes(config.num_iterations), "coverage_loss_weight": coverage_weight}
 
     def _roll_out(self, inputs: dict[str, Any], options: dict[str, Any]) -> Rollout:
         sources = inputs["input_ids"], inputs.get("attention_mask")
@@ -222,8 +262,9 @@ class IASTrainer(Seq2SeqTrainer):
 
     def _self_critical_loss(self, rollout: Rollout, sampled_log_probs: Tensor, labels: Tensor) -> Tensor:
         references, greedy = self._decode(labels), self._decode(rollout.greedy)
-        greedy_rewards = rewards_of(self.reward_function, greedy, references)
-        sampled_rewards = rewards_of(self.reward_function, self._decode(rollout.sampled), references)
+        reward_function = self.reward_function or rouge_l_reward
+        greedy_rewards = rewards_of(reward_function, greedy, references)
+        sampled_rewards = rewards_of(reward_function, self._decode(rollout.sampled), references)
         usable = (labels != IGNORED_LABEL).any(dim=1).cpu()
         lengths = torch.tensor([len(summary.split()) for summary in greedy])
         averages = {"reward_greedy": greedy_rewards[:, 0], "reward_sample": sampled_rewards.mean(dim=1)}
@@ -246,7 +287,7 @@ class IASTrainer(Seq2SeqTrainer):
 
     def _decode(self, labels: Tensor) -> list[str]:
         rows = [[token for token in row if token != IGNORED_LABEL] for row in labels.tolist()]
-        return self.processing_class.backend_tokenizer.decode_batch(rows, skip_special_tokens=True)
+        return self.processing_class.batch_decode(rows, skip_special_tokens=True, clean_up_tokenization_spaces=False)
 
 
 def _describe(summaries: list[str], references: list[str]) -> dict[str, float]:
