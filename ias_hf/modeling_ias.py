@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from .extractive.losses import SelfCritical
-from .extractive.mixin import SentenceGrainMixin
+from .extractive.mixin import SentenceGenerationMixin
 from .extractive.pointer import SentencePointer
 from .generation.mixin import DEFAULT_MAX_LENGTH
 from .generation.search import DecoderModules, Hypotheses, SearchConfig, decode, decode_drafts
@@ -32,7 +32,7 @@ class DraftPass(NamedTuple):
     draft: Hypotheses
 
 
-class IASForConditionalGeneration(IASPreTrainedModel, SentenceGrainMixin):
+class IASForConditionalGeneration(IASPreTrainedModel, SentenceGenerationMixin):
     """Iterative Abstractive Summarization, its baselines, and Summa, as set by an `IASConfig`."""
 
     accepts_loss_kwargs = True

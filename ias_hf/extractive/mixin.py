@@ -22,7 +22,7 @@ from .words import Lexicon
 _INPUTS = ("input_ids", "attention_mask", "labels", "token_type_ids", "tokenizer", "streamer")
 
 
-class SentenceGrainMixin(IASGenerationMixin):
+class SentenceGenerationMixin(IASGenerationMixin):
     """The half of `IASForConditionalGeneration` that chooses sentences."""
 
     _lexicon: Lexicon | None = None

@@ -37,7 +37,7 @@ def as_text(item: Any, row: int) -> str:
 
 
 def windows(items: Iterable[Any], first: int = _WINDOW_TEXTS, most: int | None = None) -> Iterator[list[str]]:
-    """Runs of consecutive items, as texts. They start at `first` items and grow to `most`, so a stream answers early."""
+    """Runs of consecutive items, as texts. Runs grow from `first` items to `most`, so that a stream answers early."""
     window, characters, size = [], 0, first
     for row, item in enumerate(items):
         window.append(as_text(item, row))

@@ -109,7 +109,7 @@ class SummarizationPipeline(Pipeline):
             items = inputs if isinstance(inputs, Iterable) else map(inputs.__getitem__, range(len(inputs)))
             return SizedIterator(self._summarize(windows(items), batch_size, call), len(inputs))
         if isinstance(inputs, Iterator | torch.utils.data.Dataset):
-            return self._summarize(windows(inputs, first=batch_size or 1, most=batch_size), batch_size, call)
+            return self._summarize(windows(iter(inputs), batch_size or 1, batch_size), batch_size, call)
         if isinstance(inputs, Mapping | bytes) or not isinstance(inputs, Iterable):
             raise TypeError(f"Expected a string, or a list or dataset of strings, not {type(inputs).__name__}.")
         results = self._summarize(windows(inputs), batch_size, call)

@@ -46,7 +46,7 @@ def test_format_1_summarizes_as_it_did_when_saved():
 @pytest.mark.parametrize(
     ("settings", "named"),
     [
-        ({"format_version": 2, "gate_positions": "new"}, "format_version 2.*Upgrade"),
+        ({"format_version": 3, "gate_positions": "new"}, "format_version 3.*Upgrade"),
         ({"num_iteration": 3}, "'num_iteration'. Did you mean 'num_iterations'"),
         ({"num_iterations": 0}, "num_iterations"),
         ({"use_pointer": "false"}, "use_pointer"),

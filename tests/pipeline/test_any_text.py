@@ -109,7 +109,7 @@ def test_the_callers_minimum_outranks_a_default_limit(summarizer):
 
 
 def test_the_callers_limit_outranks_a_default_minimum(summarizer, monkeypatch):
-    text = "Great coffee." + "\n" * 200
+    text = "Great coffee." + "\n" * 200 + "Really."
     monkeypatch.setattr(summarizer.model.config, "reflow_text", False)
     monkeypatch.setattr(summarizer.model.generation_config, "min_length", 40)
     given = []

@@ -74,7 +74,7 @@ def test_other_input_is_a_type_error(summarizer, inputs, named):
 
 
 def test_nothing_is_cut_unless_asked(summarizer, monkeypatch):
-    text, batches = "It rained. " * 100, sources_read_by(summarizer, monkeypatch)
+    text, batches = " ".join(["It rained."] * 100), sources_read_by(summarizer, monkeypatch)
     summarizer.tokenizer.model_max_length = 40
     for options in ({}, {"truncation": "do_not_truncate"}, {"truncation": True}, {"max_source_length": 25}):
         summarizer(text, max_new_tokens=2, **options)
