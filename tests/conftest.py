@@ -3,8 +3,9 @@ import logging
 import pytest
 import torch
 from corpus import arguments, encoded, meetings, small_model, tokenizer_for
+from transformers import AutoModel, AutoTokenizer
 
-from ias_hf import IASTrainer
+from ias_hf import DEFAULT_MODEL, IASTrainer
 
 # The test models are tiny, and a second thread only gets in their way.
 torch.set_num_threads(1)
@@ -33,4 +34,17 @@ def trained_folder(tmp_path_factory):
     )
     trainer.train()
     trainer.save_model()
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def sentence_folder(tmp_path_factory):
+    """A checkpoint that chooses sentences by default, and can rewrite."""
+    folder = tmp_path_factory.mktemp("sentences")
+    torch.manual_seed(0)
+    model = AutoModel.from_pretrained(DEFAULT_MODEL, use_sentence_pointer=True)
+    model.config.rewrite = False
+    model.config.rewrite_settings = {"num_beams": 4, "max_length": 129, "no_repeat_ngram_size": 3}
+    model.save_pretrained(folder)
+    AutoTokenizer.from_pretrained(DEFAULT_MODEL).save_pretrained(folder)
     return str(folder)
