@@ -8,7 +8,7 @@ from functools import partial
 from ..data import Document, open_table, read_pairs, read_predictions
 from ..data.escaping import escape_controls
 from ..evaluation import format_report, score_systems
-from .fingerprints import text_digest
+from ..fingerprints import text_digest
 from .jobs import Inputs, Job
 from .messages import say
 from .options import add_dataset_options, add_table_options, hub_table, positive_integer, table_options

@@ -19,8 +19,8 @@ from ..data.batches import in_batches
 from ..data.journal import JOURNAL_SUFFIX
 from ..data.outputs import locked_folder
 from ..data.streams import STANDARD_STREAM
+from ..fingerprints import model_fingerprint, text_digest
 from ..pipeline.summarization import SummarizationPipeline
-from .fingerprints import model_fingerprint, text_digest
 from .messages import say
 from .summarizing import Result, load_summarizer, pipeline_options, summarize_batch
 

@@ -23,7 +23,7 @@ from ..data.delimited import is_table_saved_as_text
 from ..data.formats import FORMATS
 from ..data.streams import STANDARD_STREAM
 from ..explain import explain
-from .fingerprints import file_digest
+from ..fingerprints import file_digest
 from .jobs import Inputs, Job
 from .messages import say
 from .options import add_table_options, table_options

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from huggingface_hub import try_to_load_from_cache
 
-from ..registration import model_source
+from .registration import model_source
 
 _MODEL_SUFFIXES = (".json", ".safetensors", ".bin", ".model", ".spm")
 
