@@ -99,8 +99,8 @@ class IASForConditionalGeneration(IASPreTrainedModel, SentenceGenerationMixin):
             rewrite: False gives the sentence pointer's losses for these pairs instead, as a `SentenceOutput`.
             self_critical: With `rewrite=False`, also sample choices and compute Eq. 17.
         """
-        if self.config.use_sentence_pointer and self.training and torch.is_grad_enabled():
-            self.config.rewrite = rewrite  # a model writes as it was last trained
+        if self.training and torch.is_grad_enabled() and (rewrite or self.config.use_sentence_pointer):
+            self.config.note_training(rewrite)
         if not rewrite:
             return self._sentence_losses(input_ids, attention_mask, labels, num_iterations, self_critical)
         if decoder_input_ids is None:

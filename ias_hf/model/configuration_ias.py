@@ -39,6 +39,7 @@ _NEEDS = {
     "use_match_bonus": "use_attention",
     "use_salience": "use_attention",
     "shortlist_size": "use_pointer",
+    "compress_sentences": "use_pointer",
 }
 # Settings that transformers and its scripts put on any config, and that only resemble ours.
 _LOOKALIKES = {"bos_token_id", "sep_token_id", "forced_bos_token_id", "forced_eos_token_id"}
@@ -91,6 +92,7 @@ class IASConfig(PreTrainedConfig):
     use_source_features: bool = False
     use_salience: bool = False
     reflow_text: bool = False
+    compress_sentences: bool = False  # each rewritten sentence is one source sentence with parts left out
 
     # The sentence grain.
     use_sentence_pointer: bool = False
@@ -165,6 +167,11 @@ class IASConfig(PreTrainedConfig):
         """Tokens that no draft or summary may hold."""
         special = (self.pad_token_id, self.decoder_start_token_id, self.unk_token_id)
         return sorted({token for token in special if token is not None and token != self.eos_token_id})
+
+    def note_training(self, rewrite: bool) -> None:
+        """Make the grain that is being trained the default. A decoder that learns new pairs is free in its wording."""
+        self.rewrite = rewrite
+        self.compress_sentences = self.compress_sentences and not rewrite
 
     def check(self) -> None:
         """Raise a `ValueError` that names the first impossible setting."""

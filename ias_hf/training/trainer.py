@@ -14,7 +14,6 @@ from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainer
 
 from ..evaluation import rouge, summary_statistics
 from ..extractive.losses import SelfCritical
-from ..kernels.allocator import reusing_freed_memory
 from ..model.output_layer import IGNORED_LABEL
 from ..model.remote_code import travels_with_code, write_code
 from . import other_models
@@ -83,10 +82,6 @@ class IASTrainer(Seq2SeqTrainer):
         self._last_summaries: tuple[list[str], list[str]] | None = None
         self._skipped_pairs = 0
 
-    def train(self, *args: Any, **kwargs: Any) -> Any:
-        with reusing_freed_memory() if self.args.device.type == "cpu" else nullcontext():
-            return super().train(*args, **kwargs)
-
     def compute_loss(
         self,
         model: nn.Module,
@@ -100,8 +95,8 @@ class IASTrainer(Seq2SeqTrainer):
             outputs = self._forward(model, inputs, output_logits=wants_logits)
             return (outputs.likelihood_loss, outputs) if return_outputs else outputs.likelihood_loss
 
-        if self._has_grains:
-            self.model.config.rewrite = self.args.rewrite  # a model writes as it was last trained
+        if self._is_ias:  # the model cannot tell by itself while dropout is off
+            self.model.config.note_training(self.args.rewrite)
         rl_weight = self.args.rl_weight if self.has_started("rl") else 0.0
         compute = self._word_loss if self.args.rewrite else self._sentence_loss
         loss, outputs = compute(model, inputs, rl_weight, num_items_in_batch)
