@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from .inputs import require_positive_integer, require_same_length, require_some
 
+_DRAWS_AT_ONCE = 30_000
+
 
 class Interval(NamedTuple):
     """The plain mean, which resampling does not affect, and the ends of its confidence interval."""
@@ -50,8 +52,10 @@ def _resample(
         raise ValueError(f"confidence must lie between 0 and 1, such as 0.95, not {confidence!r}.")
     require_positive_integer(resamples, "resamples")
     generator = np.random.default_rng(seed)
-    # One resample at a time, so that memory does not grow with their number.
-    means = np.array([generator.choice(scores, len(scores)).mean() for _ in range(resamples)])
+    # A few resamples at a time, so that memory does not grow with their number.
+    step = max(1, _DRAWS_AT_ONCE // len(scores))
+    shapes = ((min(step, resamples - done), len(scores)) for done in range(0, resamples, step))
+    means = np.concatenate([scores.take(generator.integers(len(scores), size=shape)).mean(axis=1) for shape in shapes])
     low, high = np.quantile(means, [(1 - confidence) / 2, (1 + confidence) / 2])
     return Interval(float(scores.mean()), float(low), float(high)), means
 

@@ -5,12 +5,13 @@ from statistics import fmean
 from typing import Any
 
 from ..text.sentences import split_sentences
-from .baselines import lead_of_matching_length, lead_sentences
-from .bleu_scores import bleu
+from .baselines import body_sentences, matching_length
+from .bleu_scores import BleuScorer
 from .bootstrap import bootstrap_interval, paired_bootstrap
 from .inputs import References, as_pairs, as_texts
 from .rouge_scores import ROUGE_KINDS, Measure, rouge_per_pair, rouge_signature
-from .text_statistics import copy_statistics, summary_statistics
+from .text_statistics import copy_statistics_by_system, summary_statistics
+from .words import first_words
 
 MATCHING_LEAD, LEAD_3 = "lead (reference length)", "lead (3 sentences)"
 
@@ -34,12 +35,14 @@ def score_systems(
     texts, groups = as_pairs(texts, references)
     summaries = {name: as_texts(each, name) for name, each in systems.items()} | _baselines(texts, groups)
     per_pair = {name: rouge_per_pair(each, groups, measure=measure, stem=stem) for name, each in summaries.items()}
+    bleu = BleuScorer(groups, tokenize=bleu_tokenizer)
+    copying = dict(zip(summaries, copy_statistics_by_system(list(summaries.values()), texts), strict=True))
     scores = {
         name: {
             **{kind: bootstrap_interval(per_pair[name][kind])._asdict() for kind in ROUGE_KINDS},
-            **bleu(each, groups, tokenize=bleu_tokenizer),
+            **bleu.score(each),
             **summary_statistics(each),
-            **copy_statistics(each, texts),
+            **copying[name],
         }
         for name, each in summaries.items()
     }
@@ -58,10 +61,11 @@ def score_systems(
 
 def _baselines(texts: list[str], groups: list[list[str]]) -> dict[str, list[str]]:
     references = [reference for group in groups for reference in group]
-    baselines = {MATCHING_LEAD: lead_of_matching_length(texts, references)}
+    length, bodies = matching_length(references), [body_sentences(text) for text in texts]
+    baselines = {MATCHING_LEAD: [first_words("\n".join(body), length) for body in bodies]}
     # The papers' baseline for news. Against titles it would be too easy to beat.
     if fmean(len(split_sentences(reference)) for reference in references) >= 2:
-        baselines[LEAD_3] = lead_sentences(texts)
+        baselines[LEAD_3] = ["\n".join(body[:3]) for body in bodies]
     return baselines
 
 

@@ -1,7 +1,6 @@
 """ROUGE (Lin, 2004) for any script, with the values of `rouge_score` on ASCII text."""
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from itertools import chain, pairwise
 from typing import Literal
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from ..text.sentences import split_sentences
 from .inputs import References, as_pairs, require_some
 from .subsequences import WordPositions, lcs_length, lcs_positions, word_positions
-from .words import split_words
+from .words import count_shared, split_words
 
 Measure = Literal["f1", "recall", "precision"]
 ROUGE_KINDS = ("rouge1", "rouge2", "rougeL", "rougeLsum")
@@ -95,11 +94,11 @@ _Overlap = tuple[int, int, int]
 
 
 def _word_overlap(prediction: _Text, reference: _Text) -> _Overlap:
-    return _count_shared(prediction.words, reference.words), len(prediction.words), len(reference.words)
+    return count_shared(prediction.words, reference.words), len(prediction.words), len(reference.words)
 
 
 def _bigram_overlap(prediction: _Text, reference: _Text) -> _Overlap:
-    hits = _count_shared(pairwise(prediction.words), pairwise(reference.words))
+    hits = count_shared(pairwise(prediction.words), pairwise(reference.words))
     return hits, len(prediction.words) - 1, len(reference.words) - 1
 
 
@@ -119,17 +118,7 @@ def _summary_lcs_overlap(prediction: _Text, reference: _Text) -> _Overlap:
             hit_words.append(sentence[last])
             union ^= 1 << last
     # One predicted word may be in an LCS with several reference sentences, but earns only one hit.
-    return _count_shared(prediction.words, hit_words), len(prediction.words), len(reference.words)
-
-
-def _count_shared(first: Iterable[Hashable], second: Iterable[Hashable]) -> int:
-    """The size of the intersection of two multisets."""
-    unused = Counter(first)
-    shared = 0
-    for unit in filter(unused.get, second):
-        unused[unit] -= 1
-        shared += 1
-    return shared
+    return count_shared(prediction.words, hit_words), len(prediction.words), len(reference.words)
 
 
 _OVERLAPS: dict[str, Callable[[_Text, _Text], _Overlap]] = {

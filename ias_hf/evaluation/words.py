@@ -2,7 +2,8 @@
 
 import string
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import islice
 from statistics import fmean
 
@@ -62,3 +63,13 @@ def mean_word_count(texts: Sequence[str]) -> float:
 def ngrams(words: Sequence[str], size: int) -> Iterator[tuple[str, ...]]:
     """Yield every run of `size` consecutive words."""
     return zip(*[words[offset:] for offset in range(size)], strict=False)
+
+
+def count_shared(first: Iterable[Hashable], second: Iterable[Hashable]) -> int:
+    """The size of the intersection of two multisets."""
+    unused = Counter(first)
+    shared = 0
+    for unit in filter(unused.get, second):
+        unused[unit] -= 1
+        shared += 1
+    return shared

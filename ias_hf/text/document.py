@@ -1,16 +1,21 @@
 """A text as the sentences that a summary may be made of."""
 
+import re
 from enum import IntEnum
 from typing import NamedTuple
 
+from .anaphora import leans_on_previous
+from .boilerplate import heads_references, is_boilerplate, is_entry
 from .boundaries import ends_with_stop, find_spans
 from .layout import Block, Kind, find_blocks
 from .markup import PlainText
 from .quotations import find_partial_quotations
-from .roles import is_boilerplate, leans_on_previous
 from .trims import has_citation_marks, trim
 
 _LONGEST_HEADING = 100  # characters
+_LONE_BRACKET = re.compile(r"[:;]-?[()]|(?:^| )[1-9a-e]\) ")  # A smiley, or "a)" in a list.
+
+_Spans = list[tuple[int, int]]
 
 
 class Role(IntEnum):
@@ -48,57 +53,75 @@ def read_sentences(text: str) -> list[Sentence]:
     """
     plain = PlainText(text)
     blocks = find_blocks(plain.text)
-    spans = [
-        (start, end, paragraph) for paragraph, block in enumerate(blocks) for start, end in _spans_of(block, plain.text)
-    ]
-    bodies = _on_one_line([plain.text[start:end] for start, end, _ in spans])
-    is_cited = has_citation_marks(plain.text)
-    habits, partial = _habits(bodies), find_partial_quotations(bodies)
+    spans = [_spans_of(block, plain.text) for block in blocks]
+    bodies = _on_one_line(plain.text, spans)
+    if len(bodies) > 1:
+        is_cited = has_citation_marks(plain.text)
+        bodies = [trim(body, is_cited) for body in bodies]
+    texts_and_roles = zip(bodies, _roles(plain.text, blocks, spans, bodies), strict=True)
 
     sentences = []
-    for index, (body, (start, end, paragraph)) in enumerate(zip(bodies, spans, strict=True)):
-        block = blocks[paragraph]
-        shown = trim(body, is_cited) if len(spans) > 1 else body
-        may_be_heading = start == block.start and end == block.end and index + 1 < len(spans)
-        role = Role.HEADING if block.kind is Kind.HEADING else _role(shown, habits, may_be_heading, index in partial)
-        if role is Role.DEPENDENT and not index:
-            role = Role.PROSE  # There is nothing before it that could help.
-        if block.kind is Kind.TURN:
-            shown = " ".join([*plain.text[block.start : block.body].split(), shown])
-        start, end = plain.source_span(block.start if start == block.body else start, end)
-        sentences.append(Sentence(shown, start, end, paragraph, role))
+    for paragraph, (block, block_spans) in enumerate(zip(blocks, spans, strict=True)):
+        speaker = " ".join(plain.text[block.start : block.body].split()) + " " if block.kind is Kind.TURN else ""
+        block_spans[0] = block.start, block_spans[0][1]  # The first span holds the bullet or name too.
+        for (start, end), (body, role) in zip(block_spans, texts_and_roles, strict=False):
+            if plain.is_changed:
+                start, end = plain.source_span(start, end)
+            sentences.append(Sentence(speaker + body, start, end, paragraph, role))
     return sentences
 
 
-def _spans_of(block: Block, text: str) -> list[tuple[int, int]]:
+def _spans_of(block: Block, text: str) -> _Spans:
     return [(block.body, block.end)] if block.kind is Kind.HEADING else find_spans(text, block.body, block.end)
 
 
-def _on_one_line(pieces: list[str]) -> list[str]:
+def _on_one_line(text: str, spans: list[_Spans]) -> list[str]:
+    pieces = [text[start:end] for block_spans in spans for start, end in block_spans]
     return [piece if piece.isprintable() and "  " not in piece else " ".join(piece.split()) for piece in pieces]
 
 
-def _habits(sentences: list[str]) -> _Habits:
-    # By length, so that a few headings or labels do not outvote the prose. The last sentence may have been cut off.
-    judged = sentences[:-1] or sentences
+def _roles(text: str, blocks: list[Block], spans: list[_Spans], sentences: list[str]) -> list[Role]:
+    """The role of each sentence, from its own words and then from its paragraph."""
+    habits = _habits(sentences, is_dialogue=bool(blocks) and blocks[-1].kind is Kind.TURN)
+    partial = find_partial_quotations(sentences)
+    roles = [_role(sentence, habits, index in partial) for index, sentence in enumerate(sentences)]
+    if roles and roles[0] is Role.DEPENDENT:
+        roles[0] = Role.PROSE  # There is nothing before it that could help.
+    first, follows_references = 0, False
+    for block, count in zip(blocks, map(len, spans), strict=True):
+        may_be_heading = count == 1 and roles[first] is Role.FRAGMENT and block.start == block.body
+        if block.kind is Kind.HEADING or (may_be_heading and first + 1 < len(roles) and _is_title(sentences[first])):
+            roles[first] = Role.HEADING
+            if heads_references(sentences[first]):
+                follows_references = block.start > len(text) / 5  # An earlier one is in the table of contents.
+            elif block.kind is Kind.HEADING or sentences[first].lower().startswith("appendix"):
+                follows_references = False
+        elif len(blocks) > 1 and is_entry(text, block.body, block.end, follows_references):
+            roles[first : first + count] = [Role.BOILERPLATE] * count
+        first += count
+    return roles
+
+
+def _is_title(line: str) -> bool:
+    return len(line) <= _LONGEST_HEADING and line[-1] not in ",;:" and not ends_with_stop(line)
+
+
+def _habits(sentences: list[str], is_dialogue: bool) -> _Habits:
+    # By length, so that a few headings do not outvote the prose. The last sentence may have been cut off.
+    judged = sentences if len(sentences) < 2 or ends_with_stop(sentences[-1]) else sentences[:-1]
     length = sum(map(len, judged))
-    unstopped = sum(len(sentence) for sentence in judged if sentence[-1] != "." and not ends_with_stop(sentence))
-    small = sum(len(sentence) for sentence in judged if sentence[0].islower())
-    return _Habits(
-        unstopped < 0.5 * length or (len(sentences) == 2 and unstopped > 0 and ends_with_stop(sentences[1])),
-        small < 0.25 * length,
-    )
+    unstopped = sum([len(sentence) for sentence in judged if sentence[-1] != "." and not ends_with_stop(sentence)])
+    small = sum([len(sentence) for sentence in judged if sentence[0].islower()])
+    if is_dialogue:  # People who chat leave out many a full stop and capital.
+        return _Habits(unstopped < 0.1 * length, small < 0.1 * length)
+    return _Habits(unstopped < 0.5 * length, small < 0.25 * length)
 
 
-def _role(sentence: str, habits: _Habits, may_be_heading: bool, is_partial_quotation: bool) -> Role:
+def _role(sentence: str, habits: _Habits, is_partial_quotation: bool) -> Role:
     if is_boilerplate(sentence):
         return Role.BOILERPLATE
-    if sentence[-1] != "." and not ends_with_stop(sentence):
-        if sentence[-1] in ":：":
-            return Role.FRAGMENT
-        if habits.ends_with_stops:
-            is_heading = may_be_heading and len(sentence) <= _LONGEST_HEADING and sentence[-1] not in ",;"
-            return Role.HEADING if is_heading else Role.FRAGMENT
+    if sentence[-1] != "." and (sentence[-1] in ":：" or (habits.ends_with_stops and not ends_with_stop(sentence))):
+        return Role.FRAGMENT
     if is_partial_quotation or _has_open_bracket(sentence):
         return Role.FRAGMENT
     if sentence[0].islower() and habits.starts_with_capitals:
@@ -111,5 +134,4 @@ def _role(sentence: str, habits: _Habits, may_be_heading: bool, is_partial_quota
 def _has_open_bracket(sentence: str) -> bool:
     if "(" not in sentence and ")" not in sentence:
         return "[" in sentence and sentence.count("[") != sentence.count("]")
-    surplus = sentence.count("(") - sentence.count(")")
-    return surplus != 0 and not any(face in sentence for face in (":)", ":(", ";)", ":-)", ":-(", ";-)", "1)", "a)"))
+    return sentence.count("(") != sentence.count(")") and not _LONE_BRACKET.search(sentence)

@@ -3,20 +3,26 @@
 import re
 from collections import Counter
 from enum import Enum
+from functools import cached_property
+from itertools import islice
 from statistics import median
 from typing import NamedTuple
 
 from .boundaries import STOPS, ends_with_stop, find_spans
 from .markup import SOFT_BREAK
-from .word_lists import NEVER_LAST, SENTENCE_OPENERS
+from .word_lists import AFTER_ORDINALS, NEVER_LAST, SENTENCE_OPENERS
 
 _RARE_BREAKS = "\r\v\f\x85\u2028\u2029" + SOFT_BREAK
 _LINE = re.compile(rf"\S[^\n{_RARE_BREAKS}]*")
-_MARKER = re.compile(r"(?:(?P<heading>#{1,6})|[-*+•◦▪▫■●‣⁃·–►➢✓\uf0b7]|\(?\d{1,2}[.)])[ \t\xa0]+(?=\S)|[•◦▪●‣](?=\w)")
+_MARKER = re.compile(
+    r"(?:(?P<heading>#{1,6})|[-*+•◦▪▫■●‣⁃·–►➢✓\uf0b7]|\(?(?P<number>\d{1,2})[.)])[ \t\xa0]+(?=\S)|[•◦▪●‣](?=\S)"
+)
 _SPEAKER = re.compile(
     r"(?:\[?\d\d?:\d\d(?::\d\d)?\]? )?[^\W\d_a-z][\w.'’-]{0,24}(?: [\w.'’()-]{1,24}){0,4}:[ \t]+(?=\S)"
 )
 _STOP = re.compile(rf"[{STOPS}](?![a-z0-9/])")
+# A rule or underline, a code fence, or a row of a table.
+_LINE_APART = re.compile(r"[-=~^*_+#]{3,}$|```|\|.*\|$")
 _ADDRESS = re.compile(r"(?:\w+: )?<?(?:https?://|www\.)\S+")
 # Letters differ in width, so a line of a PDF is full some way short of the usual number of characters.
 _FULL_SHARE = 0.8
@@ -69,7 +75,7 @@ def find_blocks(text: str) -> list[Block]:
     blocks = [_block(*found[0], is_dialogue)]
     for (start, line), place in zip(found[1:], breaks, strict=True):
         block, last = _block(start, line, is_dialogue), blocks[-1]
-        if _continues(last, block, place, wrapping):
+        if _continues(text, last, block, place, wrapping):
             blocks[-1] = Block(last.start, last.body, block.end, last.kind)
         else:
             blocks.append(block)
@@ -78,7 +84,8 @@ def find_blocks(text: str) -> list[Block]:
 
 def _block(start: int, line: str, is_dialogue: bool) -> Block:
     end = start + len(line)
-    if marker := _MARKER.match(line):
+    marker = _MARKER.match(line)
+    if marker and not (marker["number"] and _first_word(line[marker.end() :]) in AFTER_ORDINALS):
         return Block(start, start + marker.end(), end, Kind.HEADING if marker["heading"] else Kind.ITEM)
     if is_dialogue and (speaker := _SPEAKER.match(line)):
         return Block(start, start + speaker.end(), end, Kind.TURN)
@@ -88,10 +95,10 @@ def _block(start: int, line: str, is_dialogue: bool) -> Block:
 def _break(line: str, following: str, gap: str) -> _Break:
     if gap == SOFT_BREAK:
         return _Break(line, following, 0, False, True)
-    newlines = max(gap.count("\n"), gap.count("\r"), 1 + ("\u2029" in gap))
+    newlines = 2 if gap == "\n\n" else max(gap.count("\n"), gap.count("\r"), 1 + ("\u2029" in gap))
     if ends_with_stop(line):
         return _Break(line, following, newlines, True, False)
-    goes_on = line[-1] == "," and " " in line.partition(" ")[2] or line.rpartition(" ")[2] in NEVER_LAST
+    goes_on = (line[-1] == "," and line.count(" ") > 2) or line.rpartition(" ")[2] in NEVER_LAST
     starts_small = following[0].islower() and _first_word(following).islower() and not _ADDRESS.fullmatch(following)
     return _Break(line, following, newlines, False, goes_on or starts_small)
 
@@ -113,58 +120,87 @@ class _Wrapping:
     """The width and line spacing of a text, judged from the breaks that are plainly inside sentences."""
 
     def __init__(self, text: str, lines: list[str], breaks: list[_Break]) -> None:
-        self.width, self.spacing, self.is_punctuated = 0.0, 1, True
-        if all(place.is_final for place in breaks):
-            return
-        self.longest = max((len(line) for line in lines if " " in line), default=0)
-        self.is_punctuated = len(_STOP.findall(text)) * 600 >= len(text)
+        self._text, self._lines = text, lines
+        self.width, self.spacing = 0.0, 1
         inside = [place for place in breaks if place.is_mid_sentence and len(place.line) <= _WIDEST_WRAP]
+        if not inside and len(breaks) > 1 and all(map(self._leaves_no_room, breaks)):
+            inside = [place for place in breaks if not place.is_final]
         if not inside:
             return
-        width, spacing = (
-            median(len(place.line) for place in inside),
-            min({place.newlines for place in inside} - {0}, default=1),
-        )
-        if self.is_punctuated:
-            is_wrapped = len(inside) >= (0.1 if spacing == 1 else 0.3) * len(breaks)
+        width = median(len(place.line) for place in inside)
+        spacing = min({place.newlines for place in inside} - {0}, default=1)
+        if self._is_punctuated:
+            is_even = sum(len(line) > 1.3 * width + 10 for line in lines) <= 0.05 * len(lines)
+            is_wrapped = is_even or len(inside) >= (0.1 if spacing == 1 else 0.3) * len(breaks)
         else:  # Chat lines and lists start with small letters too, but their lengths are uneven.
             is_wrapped = width >= 30 and sum(_is_full(place, width) for place in breaks) >= 0.9 * len(breaks)
         if is_wrapped:
             self.width, self.spacing = width, spacing
 
+    @cached_property
+    def _is_punctuated(self) -> bool:
+        """Whether the text has a stop in every hundred words or so."""
+        return any(islice(_STOP.finditer(self._text), len(self._text) // 600, None))
+
+    @cached_property
+    def _longest_line(self) -> int:
+        return max((len(line) for line in self._lines if " " in line), default=0)
+
+    def _leaves_no_room(self, place: _Break) -> bool:
+        return len(place.line) <= _WIDEST_WRAP and _is_full(place, self._longest_line, share=1)
+
     def made(self, place: _Break) -> bool:
         """Whether wrapping, and not the author, made this line break."""
+        line, following = place.line, place.following
         is_tight = place.newlines <= self.spacing
-        if place.is_mid_sentence and self.is_punctuated:
+        if place.is_mid_sentence and self._is_punctuated:
             # Blank lines part a sentence at the end of a page.
-            return is_tight or (
-                _is_full(place, self.width or 60) and place.following[0].islower() and place.line[-1] != ":"
-            )
-        if not is_tight or _ADDRESS.fullmatch(place.line if not place.is_final else place.following):
+            return is_tight or (_is_full(place, self.width or 60) and following[0].islower() and line[-1] != ":")
+        if not is_tight or _ADDRESS.fullmatch(following if place.is_final else line):
             return False
         if self.width:
-            return _is_full(place, self.width) and (len(place.line) <= 2 * self.width + 30 or " " not in place.line)
-        if place.is_final:  # "Mr." and "J." do not end a line of their own accord.
-            joined = f"{place.line[-40:].lstrip()} {place.following[:40].rstrip()}"
-            seam = len(place.line[-40:].lstrip())
-            return all(end != seam for _, end in find_spans(joined, 0, len(joined))) and place.line[-1] == "."
-        is_wide = 30 <= len(place.line) <= _WIDEST_WRAP and _is_full(place, self.longest)
-        return self.is_punctuated and is_wide and _first_word(place.following) not in SENTENCE_OPENERS
+            return _is_full(place, self.width) and (len(line) <= 2 * self.width + 30 or " " not in line)
+        if place.is_final:
+            return line[-1] == "." and not _ends_sentence(line, following)  # "Mr." ends no line of its own accord.
+        is_wide = 30 <= len(line) <= _WIDEST_WRAP and _is_full(place, self._longest_line)
+        return is_wide and self._is_punctuated and _first_word(following) not in SENTENCE_OPENERS
 
 
-def _is_full(place: _Break, width: float) -> bool:
-    return len(place.line) + 1 + len(_first_word(place.following)) >= _FULL_SHARE * width
+def _ends_sentence(line: str, following: str) -> bool:
+    tail = line[-40:].lstrip()
+    joined = f"{tail} {following[:40].rstrip()}"
+    return any(end == len(tail) for _, end in find_spans(joined, 0, len(joined)))
 
 
-def _continues(last: Block, block: Block, place: _Break, wrapping: _Wrapping) -> bool:
+def _is_full(place: _Break, width: float, share: float = _FULL_SHARE) -> bool:
+    return len(place.line) + 1 + len(_first_word(place.following)) >= share * width
+
+
+def _continues(text: str, last: Block, block: Block, place: _Break, wrapping: _Wrapping) -> bool:
     """Whether the line `block` belongs to the block before it."""
     if not place.newlines:
         return True
-    if last.kind is Kind.HEADING or block.kind in (Kind.HEADING, Kind.TURN):
-        return False
-    if block.kind is Kind.ITEM:  # Wrapping can put a dash or a number first on a line.
-        may_be_prose = place.following[0] in "-–(0123456789" and last.kind is not Kind.ITEM and wrapping.width > 0
-        return may_be_prose and not place.is_final and place.line[-1] != ":" and wrapping.made(place)
     if place.is_final and place.newlines > wrapping.spacing:
         return False
-    return wrapping.made(place)
+    if last.kind is Kind.HEADING or block.kind is Kind.TURN:
+        return False
+    if _LINE_APART.match(place.line) or _LINE_APART.match(place.following):
+        return False
+    if block.kind is Kind.PARAGRAPH:
+        return wrapping.made(place)
+    # Wrapping can put a dash or a number first on a line, and then it is no bullet.
+    if place.line[-1] == ":" or (place.is_final and _ends_sentence(place.line, place.following)):
+        return False
+    if number := _item_number(text, block):
+        if number == _item_number(text, last) + 1 and (number > 1 or not wrapping.width):
+            return False
+        return wrapping.made(place) or (
+            number > 1 and last.kind is not Kind.ITEM and place.newlines <= wrapping.spacing
+        )
+    return place.following[0] in "-–(0" and last.kind is not Kind.ITEM and wrapping.width > 0 and wrapping.made(place)
+
+
+def _item_number(text: str, block: Block) -> int:
+    """The number of an item in a numbered list, or 0."""
+    marker = _MARKER.match(text, block.start) if block.kind is Kind.ITEM else None
+    return int(marker["number"] or 0) if marker else 0

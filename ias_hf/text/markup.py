@@ -10,7 +10,7 @@ from .word_lists import COMPOUND_ENDS, COMPOUND_STARTS
 
 SOFT_BREAK = "\x1f"  # White space that stands for a line break known to be inside a paragraph.
 
-_LINE_END = r"[ \t]{0,8}(?:\r?\n[ \t]{0,40}){1,2}"
+_LINE_END = r"[ \t]{0,8}(?:\r?\n[ \t]{0,40}){1,4}"
 # Every branch starts with one of a few characters, which lets the search skip the rest quickly.
 _MARKUP = re.compile(
     r"[&<\-\u2010\xad\ufffe\ufb00-\ufb06\u200b\ufeff](?:"
@@ -56,7 +56,8 @@ class PlainText:
     def _replace_markup(self, source: str) -> None:
         self._starts, self._edits = [0], [(0, 0, 0)]
         self._vocabulary: frozenset[str] | None = None
-        pieces, position, length = [], 0, 0
+        pieces: list[str] = []
+        position = length = 0
         for match in _MARKUP.finditer(source):
             replacement = self._replacement(match)
             before = source[position : match.start()]

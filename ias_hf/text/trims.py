@@ -9,30 +9,17 @@ _DATELINE = re.compile(
     rf"(?:(?:[A-Z][\w.'’-]{{0,20}},? ){{1,6}}\({_AGENCY}\) ?(?:--?|[–—]) ?"
     rf"|\({_AGENCY}\) ?(?:(?:--?|[–—]) ?)?)(?=[A-Z\d\"'“‘])"
 )
-_VIDEO_PROMPT = re.compile(r"(?i:scroll down for videos?)(?: ?[.:…]+)? (?=[A-Z\d\"'“‘])")
+_GLUED_LABEL = re.compile(r"(?:(?i:scroll down for videos?)(?: ?[.:…]+)? |Abstract ?[—–:] ?)(?=[A-Z\d\"'“‘])")
 _CONNECTIVE = re.compile(
     # "But for the rain" means "without the rain".
     r"(?:(?:But|And),?(?! (?:for|yet|so|not|neither|nor)\b)"
     r"|(?:However|Meanwhile|Moreover|Furthermore|Additionally|In addition|Also|Nevertheless|Nonetheless),)"
     r" (?=[\w\"'“‘]\S* \S+ \S)"
 )
-_CONNECTIVE_STARTS = (
-    "But",
-    "And",
-    "However",
-    "Meanwhile",
-    "Moreover",
-    "Further",
-    "Addition",
-    "In add",
-    "Also",
-    "Ne",
-    "Non",
-)
 _PLACE = r"(?:(?:far|top|bottom|front|back) )?(?:left|right|cent(?:re|er)|above|below|inset)"
 _PICTURE_POINTER = re.compile(
     rf" \((?i:(?:(?:both|all) )?pictured(?: here| together|,? {_PLACE})?|{_PLACE}(?: and {_PLACE})?"
-    r"|(?:second|third|fourth) (?:from )?(?:left|right)|file (?:photo|picture|image)|stock (?:photo|image))\)"
+    r"|(?:second|third|fourth) (?:from )?(?:left|right)|file (?:photo|picture|image)|stock (?:photo|image))\)(?!\w)"
 )
 _MARKS = re.compile(rf"(?:{CITATION})++")
 _MARK_AFTER_PUNCTUATION = re.compile(rf"[.,;!?][\"”’']?{CITATION}")
@@ -56,9 +43,9 @@ def trim(sentence: str, is_cited: bool) -> str:
         if dateline := _DATELINE.match(sentence):
             sentence = sentence[dateline.end() :]
         sentence = _PICTURE_POINTER.sub("", sentence)
-    if sentence[0] == "S" and (prompt := _VIDEO_PROMPT.match(sentence)):
-        sentence = sentence[prompt.end() :]
-    if sentence.startswith(_CONNECTIVE_STARTS) and (connective := _CONNECTIVE.match(sentence)):
+    if sentence[0] in "SA" and (label := _GLUED_LABEL.match(sentence)):
+        sentence = sentence[label.end() :]
+    if sentence[0] in "ABFHIMN" and (connective := _CONNECTIVE.match(sentence)):
         sentence = sentence[connective.end() :]
         word = sentence.partition(" ")[0]
         if word.islower() and not any(character in "0123456789./_(@" for character in word):  # not "iPhone" or "p53"
@@ -69,7 +56,7 @@ def trim(sentence: str, is_cited: bool) -> str:
 def _without_mark(mark: re.Match[str]) -> str:
     before = mark.string[max(0, mark.start() - 30) : mark.start()]
     word = before.rpartition(" ")[2]
-    if mark.string[mark.end() : mark.end() + 1].isalnum() or not word:  # "[t]he", or "in [3]"
+    if mark.string[mark.end() : mark.end() + 1].isalnum() or not word:  # "[t]he", or "as shown in [3]"
         return mark[0]
     is_after_word = len(word) > 2 and word.isalnum() and not mark[0][1:-1].isalpha()
     return "" if word[-1] in ".,;:!?\"”’'" or (word[-1] == ")" and "(" not in word[1:]) or is_after_word else mark[0]

@@ -1,6 +1,8 @@
 import math
+import random
 
 import pytest
+import sacrebleu
 
 from ias_hf.evaluation import bleu
 
@@ -30,3 +32,16 @@ def test_options_reach_sacrebleu():
 
 def test_empty_predictions_score_zero():
     assert set(bleu([""], ["a b"]).values()) == {0}
+
+
+@pytest.mark.parametrize("tokenize", ["13a", "intl", "char"])
+@pytest.mark.parametrize("count", [1, 3])
+def test_random_punctuation_scores_as_sacrebleu_alone_scores_it(tokenize, count):
+    generator = random.Random(0)
+    pieces = ["Cat", "dog", "1", "2", "&amp;", "<skipped>", *".,-$'", " ", " ", " ", "\n", "\t"]
+    predictions, *references = (
+        ["".join(generator.choices(pieces, k=30)) for _ in range(200)] for _ in range(1 + count)
+    )
+    expected = sacrebleu.corpus_bleu(predictions, references, lowercase=True, tokenize=tokenize, force=True)
+    scores = bleu(predictions, zip(*references, strict=True), tokenize=tokenize)
+    assert scores["bleu4"] == pytest.approx(expected.score / 100, abs=1e-12)

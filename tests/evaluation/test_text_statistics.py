@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from ias_hf.evaluation import copy_statistics, summary_statistics
@@ -44,3 +46,15 @@ def test_an_empty_summary_copies_nothing_and_invents_nothing():
 def test_summaries_and_sources_must_pair_up():
     with pytest.raises(ValueError, match="1 summaries and 2 sources"):
         copy_statistics(["a"], ["a", "b"])
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 4])
+def test_new_ngrams_equal_a_plain_count_when_sentences_are_copied_and_reordered(size):
+    generator = random.Random(0)
+    sentences = [" ".join(generator.choices(["ab", "b", "bc", "d", "e", "f", f"x{n}"], k=n % 7 + 1)) for n in range(30)]
+    source, summary = "\n".join(sentences[:15]), "\n".join(generator.sample(sentences, 20))
+    known, written = (
+        [text.split()[at : at + size] for at in range(len(text.split()) - size + 1)] for text in (source, summary)
+    )
+    expected = sum(ngram not in known for ngram in written) / len(written)
+    assert 0 < copy_statistics([summary], [source])[f"new_{size}grams"] == expected

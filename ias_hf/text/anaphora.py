@@ -1,0 +1,65 @@
+"""Tell from a sentence's own words whether it leans on the sentence before it."""
+
+import re
+
+from .word_lists import word_set
+
+_PRONOUNS = word_set("he she they his her its their him them hers theirs il elle ils elles он она они")
+_DEMONSTRATIVES = word_set("this that these those such")
+_LINKS = word_set(
+    "instead otherwise therefore thus hence consequently then likewise similarly conversely neither nor or "
+    "afterwards afterward thereafter accordingly which"
+)
+_PHRASE_STARTS = word_set("the as in by for if at on both after before during when while since later")
+_FIRST_WORDS = _PRONOUNS | _DEMONSTRATIVES | _LINKS | _PHRASE_STARTS | {"it"}
+_MONTHS = "January|February|March|April|May|June|July|August|September|October|November|December"
+_LEANING_PHRASE = re.compile(
+    r"The (?:latter|former(?:,| is| was| has)|same)\b|As (?:a result,|such)|In (?:other words|contrast,|turn,|doing so"
+    r"|(?:this|that|these|those|such|both) cases?)|By contrast|For (?:example|instance|this reason|that reason)"
+    r"|If (?:so|not),|At (?:that|this) (?:point|time)|On the (?:other hand|contrary)|Both (?:were|are|have|had|of them)"
+    # A pronoun after an opening phrase that names nobody: "In 2012, he moved".
+    r"|(?:After|As|At|Before|By|During|In|Later|On|Since|When|While)"
+    rf"(?: (?:[a-z\d-]+|\w+day|{_MONTHS})){{0,6}},? s?he\b(?!.{{0,120}}, [A-Z])"
+)
+_STANDS_ALONE = re.compile(
+    r"This (?:paper|report|PEP|EIP|ERC|RFC|KEP|document|proposal|article|study|work|research|chapter|book"
+    r"|guide|memo|note|post"
+    r"|essay|thesis|survey|review|specification|standard|project|library|package|repository|tutorial|page|manual|letter"
+    r"|appeal|bill|Act|agreement|policy|week|weekend|month|year|morning|afternoon|evening|season|summer|winter|spring"
+    r"|autumn|fall|\w{3,6}day|is (?:the (?:\w+ )?moment|an appeal))\b|Those (?:who|of us)\b|These days"
+    r"|Neither\b.{1,80} nor "
+)
+# "It" that refers to nothing: "It is hard to say", "It was announced that", "It seems".
+_DUMMY_IT = re.compile(
+    r"It (?:seems|seemed|appears|appeared|emerged|turns out|turned out|took|takes|rained|snowed|follows that)\b"
+    r"|It(?:['’]s| is| was| has| had| would| will| may| might| can| could| should| must| remains)(?:n['’]t)?"
+    r"(?: (?:be|been|not|also|now|still|since|very|too|more|well|often|\w+ly))*"
+    r" (?:(?:believed|thought|understood|alleged|claimed|reported|revealed|feared|hoped|estimated|unclear|unknown)\b"
+    r"|(?:clear|known|said|announced|shown|found|noted|true|likely|unlikely|argued|held|suggested|confirmed|expected)"
+    r" (?:that|whether|if|how|why|what|when|who)\b|(?:time|hard|easy|difficult|possible|impossible|important|necessary"
+    r"|useful|common|rare|essential|illegal|safe|fair|good|nice|better|best|worth)\b(?: to| that| for| \w+ing))"
+)
+_PRONOUN_ATTRIBUTION = re.compile(
+    r",[\"'”’]? (?:he|she|they) (?:also )?(?:said|says|added|adds|told|wrote|writes|explained|continued|asked|recalled"
+    r"|replied|noted|claimed|argued|insisted|admitted|tweeted|warned)\b"
+)
+_FIRST_WORD = re.compile(r"[\"'“‘(]{0,3}(\w{1,20})")
+_OPENING_QUOTES, _CLOSING_QUOTES = "\"'“‘»«„", "\"'”’«»“"
+
+
+def leans_on_previous(sentence: str) -> bool:
+    """Whether `sentence` refers to something that only the sentence before it can supply."""
+    word, start = sentence.partition(" ")[0], 0
+    if not word.isalpha() and (first := _FIRST_WORD.match(sentence)):
+        if word[0] in _OPENING_QUOTES and sentence[-1] in _CLOSING_QUOTES and f"{sentence[-1]} " not in sentence:
+            return True  # A quotation that names no speaker.
+        word, start = first[1], first.start(1)
+    lower = word.lower()
+    if lower in _FIRST_WORDS and word != "IT":
+        if lower in _PHRASE_STARTS:
+            leans = _LEANING_PHRASE.match(sentence, start) is not None
+        else:
+            leans = not (_DUMMY_IT if lower == "it" else _STANDS_ALONE).match(sentence, start)
+        if leans:
+            return True
+    return "," in sentence and _PRONOUN_ATTRIBUTION.search(sentence) is not None
