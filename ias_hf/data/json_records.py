@@ -15,6 +15,7 @@ MAX_ARRAY_CHARACTERS = 250_000_000  # An array is held in memory; lines are stre
 # Numbers keep their spelling: `1.10` is not `1.1`.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
 _PUNCTUATION = re.compile(r"[\s,]*")
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD]")
 
 Record = dict[str, Any]
 
@@ -86,7 +87,7 @@ def _decode(text: str, start: int, path: Path, first_line: int) -> tuple[Record,
         record, end = _DECODER.raw_decode(text, start)
         if not isinstance(record, dict):
             raise ValueError("found another kind of value")
-        if text.find("\\ud", start, end) >= 0 or text.find("\\uD", start, end) >= 0:
+        if _SURROGATE_ESCAPE.search(text, start, end):
             as_text(record).encode()  # JSON can spell half an emoji, which no tokenizer or file accepts.
     except (ValueError, RecursionError) as error:
         line = first_line + text.count("\n", 0, getattr(error, "pos", start))

@@ -9,6 +9,7 @@ import os
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -116,8 +117,9 @@ def refuse_oversized(text: str, name: object) -> None:
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
     """The lines of a table with their own endings, never holding more than the limit."""
     with open_bytes(path) as stream, decoded(stream, path, encoding) as text:
-        for number, line in enumerate(iter(lambda: text.readline(MAX_CHARACTERS + 1), ""), 1):
+        for number, line in enumerate(iter(partial(text.readline, MAX_CHARACTERS + 1), ""), 1):
             if number == 1:  # A stray NUL in a later cell does not make an export binary.
                 refuse_binary(line, path)
-            refuse_oversized(line, f"{path}, line {number}")
+            if len(line) > MAX_CHARACTERS:
+                refuse_oversized(line, f"{path}, line {number}")
             yield line

@@ -1,14 +1,12 @@
 """A copy of a table with one more column."""
 
 import codecs
-import csv
 import gzip
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 from .batches import in_batches
@@ -108,15 +106,23 @@ def _write_lines(write: Write, format: str, table: Table, column: str, additions
             write(f"{record}\n")
         return
     delimiter = (table.format == format and table.delimiter) or DELIMITERS[format]
-    writer = csv.writer(SimpleNamespace(write=write), delimiter=delimiter)
 
     def copied(cells: Iterable[Any]) -> Iterable[str]:
         """A cell that was CSV already is copied as it is. In any other format `=1+1` was text, and must stay so."""
         return cells if table.delimiter else (escape_formula(as_text(cell), keep_numbers=True) for cell in cells)
 
-    writer.writerow([*copied(table.columns), escape_formula(column)])
+    write(_csv_line([*copied(table.columns), escape_formula(column)], delimiter))
     for row, value in additions:
-        writer.writerow([*copied(row.cells), escape_formula(value)])
+        write(_csv_line([*copied(row.cells), escape_formula(value)], delimiter))
+
+
+def _csv_line(cells: list[str], delimiter: str) -> str:
+    """What `csv.writer` writes. Its loop over characters would be the slowest step of copying a table of articles."""
+    quoted = []
+    for cell in cells:
+        needs_quotes = delimiter in cell or '"' in cell or "\n" in cell or "\r" in cell
+        quoted.append('"' + cell.replace('"', '""') + '"' if needs_quotes else cell)
+    return delimiter.join(quoted) + "\r\n"
 
 
 def _json_records(table: Table, column: str, additions: Additions) -> Iterator[str]:
