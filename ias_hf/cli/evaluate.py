@@ -12,7 +12,7 @@ from ..fingerprints import text_digest
 from .jobs import Inputs, Job
 from .messages import say
 from .options import add_dataset_options, add_table_options, hub_table, positive_integer, table_options
-from .summarizing import BUNDLED_NAME, MODEL_HELP, add_summary_options
+from .summarizing import BUNDLED_NAME, MODEL_HELP, add_summary_options, summary_or_error
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,12 +50,16 @@ def run(options: argparse.Namespace) -> None:
     texts = [pair.text for pair in pairs]
     source = str(table.path.resolve()) if table.path else table.name
 
+    def name_of(index: int) -> str:
+        return f"{table.name}, row {pairs[index].position + 1:,} under the header"
+
     with ExitStack() as jobs:  # Every model's summaries stay on disk until the report is out.
         systems = {}
         for position, model in enumerate(dict.fromkeys(options.model or ([] if saved else [BUNDLED_NAME]))):
-            inputs = Inputs(texts, len(texts), Document, [source, str(position)], partial(text_digest, texts), notes)
+            fingerprint = partial(text_digest, texts)
+            inputs = Inputs(texts, len(texts), Document, name_of, [source, str(position)], fingerprint, notes)
             job = jobs.enter_context(Job(model, options, inputs))
-            systems[model] = [result["summary"] for result in job.results()]
+            systems[model] = list(map(summary_or_error, job.results()))
             del job.summarizer  # The next model needs the memory.
             notes = []
         for note in notes:

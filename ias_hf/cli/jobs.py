@@ -38,7 +38,8 @@ class Inputs(NamedTuple):
     items: Iterable[Any]
     total: int
     read: Callable[[Any], Document | InputError]  # An item's text. Items that are done already are not read.
-    names: Sequence[str]  # of the files or the dataset, which find the job again when it has no output file
+    name_of: Callable[[int], str]  # What an error calls the item at an index.
+    sources: Sequence[str]  # The files or the dataset, which find the job again when it has no output file
     fingerprint: Callable[[], Any] | None  # What changes when the texts do. None if they cannot be read again.
     notes: Sequence[str] = ()  # Said once the job is under way, so that an earlier error stands alone.
     most_per_batch: int = sys.maxsize
@@ -92,7 +93,7 @@ class Job:
     def results(self) -> Iterator[Result]:
         """One for each input. The model loads when the first is drawn, so checks of the output can come first."""
         options = pipeline_options(self._options)
-        rewrites = getattr(self.summarizer, "rewrites", lambda **_: True)(**options)
+        rewrites = self.summarizer.rewrites(**options)
         if self._with_sentences and not rewrites:
             options["return_sources"] = True
         self._journal = self._open_journal(options)
@@ -107,7 +108,8 @@ class Job:
             if len(batch) == total and sum(map(_length, batch)) < _SMALL_JOB:
                 kernels.disable()
                 self._resources.callback(kernels.enable)
-            results = summarize_batch(self.summarizer, batch, options)
+            names = [self._inputs.name_of(done + at) for at in range(len(batch))]
+            results = summarize_batch(self.summarizer, batch, names, options)
             self._save(results)
             self._say_notes()
             done += len(batch)
@@ -160,7 +162,7 @@ class Job:
             return output.with_name(output.name + JOURNAL_SUFFIX)
         cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "ias_hf")  # noqa: PTH111
         cache.mkdir(parents=True, exist_ok=True)
-        return cache / f"{text_digest([self._options.command, *self._inputs.names])[:16]}{JOURNAL_SUFFIX}"
+        return cache / f"{text_digest([self._options.command, *self._inputs.sources])[:16]}{JOURNAL_SUFFIX}"
 
     def _save(self, results: list[Result]) -> None:
         if self._journal is None:

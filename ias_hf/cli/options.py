@@ -6,19 +6,22 @@ import dataclasses
 import torch
 
 from ..data import InputError, Table, TableOptions, open_dataset
+from ..pipeline.summarization import default_device
 
 
-def positive_integer(text: str) -> int:
+def positive_integer(text: str, most: int | None = None) -> int:
+    """The `type` of an option that counts something, up to `most` if that is given."""
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"must be a whole number of at least 1, not {text!r}")
+    if most and int(text) > most:
+        raise argparse.ArgumentTypeError(f"can be at most {most}, not {text}")
     return int(text)
 
 
 def add_machine_options(parser: argparse.ArgumentParser) -> None:
     """`main` gives these to every command. `options.device` is a `torch.device`, and `--threads` is applied."""
     group = parser.add_argument_group("machine")
-    # Left to itself, transformers would pick Apple's GPU, which is untested.
-    default = "cuda" if torch.cuda.is_available() else "cpu"
+    default = default_device()
     group.add_argument(
         "--device", type=_device, default=default, help="cpu, cuda, cuda:1, ... (default: CUDA if any, else the CPU)"
     )

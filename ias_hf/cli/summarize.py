@@ -5,6 +5,7 @@ import dataclasses
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from ..data import (
@@ -18,7 +19,6 @@ from ..data import (
     summary_column_name,
     write_with_column,
 )
-from ..data.cells import clean_text
 from ..data.delimited import is_table_saved_as_text
 from ..data.formats import FORMATS
 from ..data.streams import STANDARD_STREAM
@@ -28,7 +28,7 @@ from .jobs import Inputs, Job
 from .messages import say
 from .options import add_table_options, table_options
 from .presenting import CELL_BULLET, TEXT_BULLET, json_line, summary_text, table_of_files, write_text
-from .summarizing import BUNDLED_NAME, MODEL_HELP, Result, add_summary_options, pipeline_options
+from .summarizing import BUNDLED_NAME, MODEL_HELP, Result, add_summary_options, pipeline_options, summary_or_error
 
 _FILES_PER_BATCH = 64  # Reading a PDF takes longer than summarizing it.
 
@@ -81,6 +81,24 @@ def _job(inputs: Inputs, options: argparse.Namespace) -> Job:
     return Job(options.model, options, inputs, options.output, with_sentences=options.bullets or options.json)
 
 
+@contextmanager
+def _results_of(inputs: Inputs, unit: str, options: argparse.Namespace) -> Iterator[Iterator[Result]]:
+    """A text that fails stops no other. It is reported at once, and counted in an error after the output is written."""
+    failures = 0
+
+    def reported(result: Result) -> Result:
+        nonlocal failures
+        if "error" in result:
+            failures += 1
+            say(result["error"])
+        return result
+
+    with _job(inputs, options) as job:
+        yield map(reported, job.results())
+    if failures:
+        raise InputError(f"{failures:,} of {inputs.total:,} {unit} could not be summarized")
+
+
 def _summarize_table(file: str, options: argparse.Namespace) -> None:
     table = open_table(file, table_options(options))
     column = table.find_column("text")
@@ -92,55 +110,43 @@ def _summarize_table(file: str, options: argparse.Namespace) -> None:
         items=(row.cells[column] for row in table.rows()) if options.json else table.texts(),
         total=table.num_rows,
         read=Document,
-        names=[str(Path(file).resolve())],
+        name_of=lambda index: f"{file}, row {index + 1:,} under the header",
+        sources=[str(Path(file).resolve())],
         fingerprint=lambda: [file_digest(file), column, dataclasses.asdict(table.options)],
         notes=[table.describe("text")],
     )
-    with _job(inputs, options) as job:
+    with _results_of(inputs, "rows", options) as results:
         if options.json:
-            lines = (json_line({"row": row}, result) for row, result in enumerate(job.results(), 1))
-            write_text(lines, options.output, [file])
+            write_text((json_line({"row": row}, each) for row, each in enumerate(results, 1)), options.output, [file])
         else:
-            cells = _cells(job.results(), options)
-            write_with_column(table, options.output, options.output_column or summary_column_name(table), cells)
+            name = options.output_column or summary_column_name(table)
+            write_with_column(table, options.output, name, _cells(results, options))
 
 
 def _summarize_document(file: str, options: argparse.Namespace) -> None:
-    document = _read(file, options)
-    with _job(Inputs([document], 1, lambda each: each, [file], fingerprint=None), options) as job:
-        if not options.explain:
-            _write_results([file], job.results(), options, labelled=False)
-            return
-        if Path(options.explain).resolve() == Path(options.output).resolve() or options.explain == STANDARD_STREAM:
-            raise InputError(f"{options.explain}: --explain needs a file of its own, such as page.html")
+    document, page = read_document(file, options.encoding), options.explain
+    if page and (Path(page).resolve() == Path(options.output).resolve() or page == STANDARD_STREAM):
+        raise InputError(f"{page}: --explain needs a file of its own, such as page.html")
+    inputs = Inputs([document], 1, lambda each: each, lambda _: file, [file], fingerprint=None)
+    with _job(inputs, options) as job, atomic_output(page, [file], "--explain") if page else nullcontext() as scratch:
 
-        def explained(page: Path) -> Iterator[Result]:
+        def results() -> Iterator[Result]:
             """Drawn only once both outputs have passed their checks."""
             [result] = job.results()
-            explain(job.summarizer, document.text, **pipeline_options(options)).save(page)
+            summary_or_error(result)
+            if scratch:
+                explain(job.summarizer, document.text, **pipeline_options(options)).save(scratch)
             yield result
 
-        with atomic_output(options.explain, [file], "--explain") as page:
-            _write_results([file], explained(page), options, labelled=False)
+        _write_results([file], results(), options, labelled=False)
 
 
 def _summarize_documents(files: list[str], skipped: Counter[str], options: argparse.Namespace) -> None:
-    """A file that cannot be read stops no other. It is reported at once, and counted in an error at the end."""
-    failures = 0
-
     def read(file: str) -> Document | InputError:
         try:
-            return _read(file, options)
+            return read_document(file, options.encoding)
         except InputError as error:
             return InputError(str(error))  # without its traceback, which holds the file's bytes
-
-    def reported(results: Iterable[Result]) -> Iterator[Result]:
-        nonlocal failures
-        for result in results:
-            if "error" in result:
-                failures += 1
-                say(result["error"])
-            yield result
 
     def fingerprint() -> list[object]:
         return [options.encoding, *((file, file_digest(file)) for file in files)]
@@ -151,20 +157,14 @@ def _summarize_documents(files: list[str], skipped: Counter[str], options: argpa
         items=files,
         total=len(files),
         read=read,
-        names=[str(Path(name).resolve()) for name in options.files],
+        name_of=files.__getitem__,
+        sources=[str(Path(name).resolve()) for name in options.files],
         fingerprint=None if has_pipe else fingerprint,
         notes=[f"Skipped {skipped.total():,} of the files, which are not documents ({kinds})"] if skipped else [],
         most_per_batch=_FILES_PER_BATCH,
     )
-    with _job(inputs, options) as job:
-        _write_results(files, reported(job.results()), options, labelled=True)
-    if failures:
-        raise InputError(f"{failures:,} of {len(files):,} files could not be summarized")
-
-
-def _read(file: str, options: argparse.Namespace) -> Document:
-    document = read_document(file, options.encoding)
-    return document if options.json else Document(clean_text(document.text))
+    with _results_of(inputs, "files", options) as results:
+        _write_results(files, results, options, labelled=True)
 
 
 def _cells(results: Iterable[Result], options: argparse.Namespace) -> Iterator[str]:

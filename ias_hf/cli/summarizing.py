@@ -2,7 +2,9 @@
 
 import argparse
 import math
+import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
@@ -29,6 +31,8 @@ _PIPELINE_OPTIONS = {
     "truncate": "max_source_length",
     "batch_size": "batch_size",
 }
+_MOST_BEAMS, _MOST_PASSES = 64, 16  # as in an IAS model; here they hold for any model, before it loads
+_REFUSAL = re.compile(r"Text (\d+) (.*)")  # How the pipeline refuses one text of a list.
 
 
 class Sentence(TypedDict):
@@ -41,7 +45,7 @@ class Sentence(TypedDict):
 
 
 class Result(TypedDict):
-    """What became of one document. A rewritten summary has no `sentences`, and an unreadable file has an `error`."""
+    """What became of one document. A rewritten summary has no `sentences`, and a failure has an `error`."""
 
     summary: str
     sentences: NotRequired[list[Sentence]]
@@ -56,15 +60,15 @@ def add_summary_options(parser: argparse.ArgumentParser) -> None:
     length.add_argument("--words", type=positive_integer, metavar="N", help="the most words in a summary")
     length.add_argument("--sentences", type=positive_integer, metavar="N", help="the number of sentences")
     length.add_argument("--ratio", type=_share, metavar="R", help="a share of each text's words, such as 0.1")
-    for name, purpose in {
-        "--max-length": "the most tokens in a summary; a token is about three quarters of a word",
-        "--min-length": "the fewest tokens in a summary",
-        "--beams": "the width of the search; 1 is greedy and fastest",
-        "--passes": "how often an IAS model reads and writes",
-        "--truncate": "read only the first N tokens of each text (default: all of it)",
-        "--batch-size": "the most texts in a batch; lower it if memory runs out",
-    }.items():
-        group.add_argument(name, type=positive_integer, metavar="N", help=purpose)
+    for name, most, purpose in (
+        ("--max-length", None, "the most tokens in a summary; a token is about three quarters of a word"),
+        ("--min-length", None, "the fewest tokens in a summary"),
+        ("--beams", _MOST_BEAMS, f"the width of the search, up to {_MOST_BEAMS}; 1 is greedy and fastest"),
+        ("--passes", _MOST_PASSES, f"how often an IAS model reads and writes, up to {_MOST_PASSES}"),
+        ("--truncate", None, "read only the first N tokens of each text (default: all of it)"),
+        ("--batch-size", None, "the most texts in a batch; lower it if memory runs out"),
+    ):
+        group.add_argument(name, type=partial(positive_integer, most=most), metavar="N", help=purpose)
 
 
 def _share(text: str) -> float:
@@ -82,6 +86,14 @@ def pipeline_options(options: argparse.Namespace) -> dict[str, Any]:
     return {name: value for option, name in _PIPELINE_OPTIONS.items() if (value := getattr(options, option))}
 
 
+def _in_command_terms(message: str) -> str:
+    """A message of the pipeline's, with `--words` in place of `max_words`, and so on."""
+    flags = {name: f"--{option.replace('_', '-')}" for option, name in _PIPELINE_OPTIONS.items()}
+    flags["rewrite=True"] = flags.pop("rewrite")  # The bare word is also a verb.
+    message = re.sub(rf"\b(?:{'|'.join(flags)})\b", lambda match: flags[match[0]], message)
+    return message.replace("out rewrite ", "out --rewrite ")
+
+
 def load_summarizer(model: str, options: argparse.Namespace) -> SummarizationPipeline:
     """The pipeline of a `--model`, on the command's device."""
     if options.min_length and options.max_length and options.min_length > options.max_length:
@@ -91,19 +103,50 @@ def load_summarizer(model: str, options: argparse.Namespace) -> SummarizationPip
         summarizer = pipeline("summarization", model=model, device=options.device, trust_remote_code=False)
     if options.passes and not hasattr(summarizer.model.config, "num_iterations"):
         raise InputError(f"{model}: is not an IAS model, so --passes does not apply")
+    try:
+        summarizer.rewrites(**pipeline_options(options))
+    except ValueError as error:  # The options conflict with each other or with the model.
+        raise InputError(_in_command_terms(str(error))) from error
     return summarizer
 
 
 def summarize_batch(
-    summarizer: SummarizationPipeline, documents: Sequence[Document | InputError], options: dict[str, Any]
+    summarizer: SummarizationPipeline,
+    documents: Sequence[Document | InputError],
+    names: Sequence[str],
+    options: dict[str, Any],
 ) -> list[Result]:
-    """A result for each document, or for the error that reading it gave. `options` are the pipeline's."""
-    texts = [each.text for each in documents if not isinstance(each, InputError)]
-    outputs = iter(summarizer(texts, **options))
-    return [
-        {"summary": "", "error": str(each)} if isinstance(each, InputError) else _result(next(outputs), each)
-        for each in documents
-    ]
+    """A result for each document. One that could not be read, or that the model refuses, gets an `error`.
+
+    Args:
+        summarizer: The pipeline.
+        documents: Each document, or the error that reading it gave.
+        names: What an error calls each of them.
+        options: The pipeline's.
+    """
+    results = {
+        at: Result(summary="", error=str(each)) for at, each in enumerate(documents) if isinstance(each, InputError)
+    }
+    waiting = {at: each for at, each in enumerate(documents) if not isinstance(each, InputError)}
+    while True:
+        try:
+            outputs = summarizer([each.text for each in waiting.values()], **options)
+            break
+        except ValueError as error:
+            if not (refusal := _REFUSAL.fullmatch(str(error))):
+                raise
+            at = list(waiting)[int(refusal[1])]
+            results[at] = Result(summary="", error=f"{names[at]}: {_in_command_terms(refusal[2])}")
+            del waiting[at]
+    results |= {at: _result(output, each) for (at, each), output in zip(waiting.items(), outputs, strict=True)}
+    return [results[at] for at in range(len(documents))]
+
+
+def summary_or_error(result: Result) -> str:
+    """The summary, for a command that cannot do without it."""
+    if "error" in result:
+        raise InputError(result["error"])
+    return result["summary"]
 
 
 def _result(output: Any, document: Document) -> Result:

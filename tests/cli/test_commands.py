@@ -33,7 +33,7 @@ def summarize(ias, trained_folder):
 def test_one_command_summarizes_a_file_quietly_without_heavy_libraries(tmp_path):
     text = tmp_path / "北京.txt"
     text.write_text(" ".join(ARTICLE.read_text(encoding="utf-8").split()[:80]), encoding="utf-8")
-    command = [sys.executable, "-X", "importtime", "-m", "ias_hf", "summarize", tmp_path, "--threads", "1"]
+    command = [sys.executable, "-X", "importtime", "-m", "ias_hf", "summarize", tmp_path, "--threads", "1", "--rewrite"]
     finished = subprocess.run(command, capture_output=True, env={**os.environ, "PYTHONIOENCODING": "cp1252"})
     lines = finished.stderr.decode().splitlines()
     assert finished.returncode == 0
