@@ -112,7 +112,7 @@ def _summarize_table(file: str, options: argparse.Namespace) -> None:
         read=Document,
         name_of=lambda index: f"{file}, row {index + 1:,} under the header",
         sources=[str(Path(file).resolve())],
-        fingerprint=lambda: [file_digest(file), column, dataclasses.asdict(table.options)],
+        fingerprint=lambda: [file_digest(file), column, options.json, dataclasses.asdict(table.options)],
         notes=[table.describe("text")],
     )
     with _results_of(inputs, "rows", options) as results:

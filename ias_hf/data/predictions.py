@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .cells import as_text, clean_text
 from .columns import describe_columns, matching_columns, name_key
+from .delimited import is_table_saved_as_text
 from .errors import InputError, MissingColumnError
 from .escaping import unescape_formula
 from .formats import FORMATS, is_table
@@ -36,7 +37,7 @@ def read_predictions(
     Raises:
         InputError: If a pair has no summary, or if the summaries are the references.
     """
-    if not is_table(path):
+    if not is_table(path) and not is_table_saved_as_text(Path(path), test.options.encoding):
         lines = [clean_text(line) for line in read_lines(Path(path), test.options.encoding)]
         rows = _rows_by_position(path, len(lines), test, pairs)
         say(f"{path}: a prediction on each line, matched by position alone")

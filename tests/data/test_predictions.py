@@ -18,6 +18,7 @@ def read(save):
         ("p.csv", "Article;summary\nSame text;c\nSame text;d\n=Last text;e\nFirst text;a", "by 'Article'"),
         ("p.csv", "prediction,ID\ne,5\nd,4\nc,3\na,1", "by 'ID'"),
         ("p.csv", "prediction\na\nb\nc\nd\ne", "by position alone"),
+        ("p.txt", "id\tprediction\n5\te\n4\td\n3\tc\n1\ta".encode("utf-16"), "by 'id'"),
         ("p.txt", "a\n\nc\nd\ne\n", "by position alone"),
     ],
 )
