@@ -135,7 +135,8 @@ def _summarize_document(file: str, options: argparse.Namespace) -> None:
             [result] = job.results()
             summary_or_error(result)
             if scratch:
-                explain(job.summarizer, document.text, **pipeline_options(options)).save(scratch)
+                title = None if file == STANDARD_STREAM else Path(file).name
+                explain(job.summarizer, document.text, title, **pipeline_options(options)).save(scratch)
             yield result
 
         _write_results([file], results(), options, labelled=False)

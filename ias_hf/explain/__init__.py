@@ -1,4 +1,4 @@
-"""Where each word of a summary came from, as data and as one self-contained page."""
+"""Where a summary came from in its text, as data and as one self-contained page."""
 
 from .explanation import Explanation, explain
 from .words import SourceWord, SummaryWord

@@ -2,36 +2,53 @@
 
 import html
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
 
-from ..pipeline.summarization import SummarizationPipeline, Trace
+from ..extractive.passages import join_sentences
+from ..pipeline.summarization import SummarizationPipeline
+from ..pipeline.traces import SentenceTrace, Trace
+from .attention import attribute_words
+from .document import DocumentView
 from .page import render_page
-from .words import SourceWord, SummaryWord, align, decode_with_offsets, split_words, word_membership
+from .sentence_view import sentence_view
+from .word_view import word_view
+from .words import SourceWord, SummaryWord, split_words
 
-_FAINTEST_ATTENTION = 0.01
+_AFTER_SENTENCE = re.compile(r"…?\s*")
 
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """Made by `explain`. A notebook shows it as the page."""
+    """Made by `explain`. A notebook shows it as the page.
+
+    Attributes:
+        summary: What the pipeline returns for the same text and options.
+        words: The words of the summary, each with its source.
+        source_words: The words that the model read.
+        drafts: The summary after each pass.
+        is_digest: Whether the summary was rewritten from sentences chosen from a long text.
+        page: The HTML page.
+    """
 
     summary: str
     words: list[SummaryWord]
     source_words: list[SourceWord]
-    drafts: list[str]  # one for each pass; the last is the summary
-    is_digest: bool  # whether the source is the digest of a long text
+    drafts: list[str]
+    is_digest: bool
+    page: str
 
     def to_html(self) -> str:
         """One page that loads nothing from elsewhere."""
-        return render_page(self.words, self.source_words, self.drafts, self.is_digest)
+        return self.page
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        Path(path).write_text(self.to_html(), encoding="utf-8")
+        """Write the page to a file."""
+        Path(path).write_text(self.page, encoding="utf-8", errors="replace")  # A file's name may not be Unicode.
 
     def __repr__(self) -> str:
         return f"Explanation({self.summary!r})"
@@ -43,53 +60,71 @@ class Explanation:
 
 
 @torch.no_grad()
-def explain(summarizer: SummarizationPipeline, text: str, **options: Any) -> Explanation:
-    """Summarize `text` as `summarizer(text, **options)` would, and say where each word came from."""
+def explain(summarizer: SummarizationPipeline, text: str, title: str | None = None, **options: Any) -> Explanation:
+    """Summarize `text` as `summarizer(text, **options)` would, and show where the summary came from.
+
+    Args:
+        summarizer: A pipeline with an IAS model. To explain rewriting, the model needs attention.
+        text: One text.
+        title: What the page calls the text, such as its file's name.
+        options: Those of a call to the pipeline.
+    """
     model = summarizer.model
-    if not getattr(model.config, "use_attention", False):
+    if summarizer.rewrites(**options) and not getattr(model.config, "use_attention", False):
         raise ValueError(f"An explanation needs an IAS model with attention, which {model.name_or_path} is not.")
     trace = summarizer.trace(text, **options)
-    if not trace.drafts:
-        return Explanation("", [], [], [], False)
-    tokenizer = summarizer.tokenizer.backend_tokenizer
-    source = trace.source.text[: max(end for _, end in trace.offsets)]  # without what truncation left unread
-    in_source = word_membership(source, trace.offsets)
-    in_source /= in_source.sum(dim=0).clamp(min=1)  # A token of several words shares its attention among them.
+    return (
+        explain_sentences(trace, title)
+        if isinstance(trace, SentenceTrace)
+        else _explain_words(summarizer, trace, title)
+    )
 
-    written, offsets = decode_with_offsets(tokenizer, trace.drafts[-1].sequences[0, 1:].tolist())
-    shown = split_words(trace.summary)
-    in_summary = word_membership(written, offsets)[
-        align([word for word, _ in shown], [word for word, _ in split_words(written)])
+
+def explain_sentences(trace: SentenceTrace, title: str | None) -> Explanation:
+    """The explanation of a summary of whole sentences, in which every word is copied."""
+    source_words: list[SourceWord] = []
+    first_words = []
+    for sentence, nearness in zip(trace.sentences, trace.nearness, strict=True):
+        first_words.append(len(source_words))
+        source_words += [SourceWord(*word, nearness) for word in split_words(f"{sentence.text} ")]
+    shown = _as_summarized(trace)
+    words = [
+        _copied(*word, first_words[index] + step)
+        for index, sentence in zip(trace.chosen, shown, strict=True)
+        for step, word in enumerate(split_words(sentence))
     ]
-    # Tokens count by their length, so that a generated comma does not decide for a copied word.
-    in_summary *= torch.tensor([end - start for start, end in offsets])
-    in_summary /= in_summary.sum(dim=1, keepdim=True)
-
-    attention, copied = (in_summary @ each @ in_source.T for each in _attention_and_copying(model, trace))
-    words = [_summary_word(*word, *rows) for word, *rows in zip(shown, attention, copied, strict=True)]
-    totals = attention.sum(dim=0).tolist()
-    source_words = [SourceWord(*word, total) for word, total in zip(split_words(source), totals, strict=True)]
-    drafts = [tokenizer.decode(draft.sequences[0].tolist()) for draft in trace.drafts[:-1]]
-    return Explanation(trace.summary, words, source_words, [*drafts, trace.summary], trace.source.is_digest)
+    drafts = [join_sentences([trace.sentences[index].text for index in draft]) for draft in trace.drafts[:-1]]
+    document = DocumentView(trace.text)
+    page = render_page(title, document, sentence_view(trace, shown, document), trace.read_until < len(trace.text))
+    return Explanation(trace.summary, words, source_words, [*drafts, trace.summary], False, page)
 
 
-def _attention_and_copying(model: Any, trace: Trace) -> tuple[Tensor, Tensor]:
-    """Two [T, S]: each step's attention, and the share of its token's probability copied from each position."""
-    sequences, attention, copy_probabilities = trace.drafts[-1]
-    assert attention is not None
-    attention = attention[0].float()
-    if copy_probabilities is None:
-        return attention.cpu(), torch.zeros(attention.shape)
-    source, tokens = sequences.new_tensor([trace.source.ids]), sequences[:1, 1:]
-    mask = torch.ones_like(source)
-    log_probs = model(
-        source, mask, labels=tokens, num_iterations=len(trace.drafts), output_logits=False
-    ).label_log_probs
-    copied = attention * source.eq(tokens.T) * copy_probabilities[:1].T
-    return attention.cpu(), (copied.log() - log_probs.T).exp().float().cpu()
+def _as_summarized(trace: SentenceTrace) -> list[str]:
+    """Each chosen sentence as the summary has it, where a limit may have cut it short, with the space after it."""
+    shown, rest = [], trace.summary
+    for index in trace.chosen:
+        text = trace.sentences[index].text
+        after = _AFTER_SENTENCE.match(rest, len(os.path.commonprefix([text, rest[: len(text)]])))
+        assert after is not None
+        shown.append(rest[: after.end()])
+        rest = rest[after.end() :]
+    return shown
 
 
-def _summary_word(text: str, space: str, attention: Tensor, copied: Tensor) -> SummaryWord:
-    visible = {at: weight for at, weight in enumerate(attention.tolist()) if weight >= _FAINTEST_ATTENTION}
-    word = SummaryWord(text, space, min(float(copied.sum()), 1.0), None, visible)
-    return word._replace(source=int((copied if word.is_copied else attention).argmax())) if len(attention) else word
+def _explain_words(summarizer: SummarizationPipeline, trace: Trace, title: str | None) -> Explanation:
+    tokenizer = summarizer.tokenizer.backend_tokenizer
+    if trace.drafts:
+        words, source_words = attribute_words(summarizer.model, tokenizer, trace)
+    else:  # The text is so short that it is its own summary.
+        words = [_copied(*word, at) for at, word in enumerate(split_words(trace.summary))]
+        source_words = [SourceWord(word.text, word.space, 0.0) for word in words]
+    drafts = [*(tokenizer.decode(draft.sequences[0].tolist()) for draft in trace.drafts[:-1]), trace.summary]
+    document, is_digest = DocumentView(trace.text), trace.source.is_digest
+    spans = [(document.offset(start), document.offset(end)) for start, end in trace.spans or [(0, len(trace.text))]]
+    view = word_view(words, source_words, drafts, document, spans if is_digest else None)
+    page = render_page(title, document, view, trace.read_until < len(trace.text))
+    return Explanation(trace.summary, words, source_words, drafts, is_digest, page)
+
+
+def _copied(text: str, space: str, source: int) -> SummaryWord:
+    return SummaryWord(text, space, 1.0, source, {})

@@ -1,7 +1,9 @@
 """From a model's tokens to the words that a reader sees."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -9,18 +11,25 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
+from ..text.boundaries import ends_with_stop
 from ..text.word_repair import HALF_CHARACTER, UNSPACED
 
 _WORD = re.compile(rf"([{UNSPACED}]|[^\s{UNSPACED}]+)(\s*)")
+_LETTERS = re.compile(r"\w+")
+_LONGEST_RUN = 60  # words that are enough to tell one place in a text from another
 
 
 class SourceWord(NamedTuple):
+    """A word that the model read."""
+
     text: str
     space: str  # what follows it
-    attention: float  # summed over the words of the summary
+    attention: float  # summed over the words of the summary; for whole sentences, how near its own came to being chosen
 
 
 class SummaryWord(NamedTuple):
+    """A word of a summary, and where it came from."""
+
     text: str
     space: str
     copy_share: float  # how much of its probability came from the pointer, from 0 to 1
@@ -66,3 +75,48 @@ def align(words: list[str], written: list[str]) -> list[int]:
     for _, start, end, written_start, written_end in SequenceMatcher(None, words, written, False).get_opcodes():
         positions += [max(min(written_start + step, written_end - 1), 0) for step in range(end - start)]
     return positions
+
+
+def locate(words: Sequence[str], text: str, spans: Iterable[tuple[int, int]]) -> dict[int, tuple[int, int]]:
+    """Where each of the words that a model read stands within the `spans` of `text`, by its position in `words`.
+
+    The model reads tidied sentences, perhaps out of order, so each run of words goes to its longest match in the
+    text, and among equals to the next one.
+    """
+    found = [word.span(1) for span in spans for word in _WORD.finditer(text, *span)]
+    keys: list[str | None] = [_key(text[start:end]) for start, end in found]
+    occurrences = defaultdict(list)
+    for position, key in enumerate(keys):
+        occurrences[key].append(position)
+    wanted, places = list(map(_key, words)), {}
+    at = cursor = 0
+    while at < len(words):
+        candidates, run = occurrences[wanted[at]], wanted[at : at + _LONGEST_RUN]
+        ahead = bisect_left(candidates, cursor)
+        start, length = _longest_match(run, keys, candidates[ahead:] + candidates[:ahead])
+        if length < len(run):  # The next sentence of a digest may only happen to start like the next of the text.
+            length = max((end for end in range(1, length + 1) if ends_with_stop(words[at + end - 1])), default=length)
+        for step in range(length):
+            places[at + step], keys[start + step] = found[start + step], None
+        at, cursor = at + max(length, 1), start + length if length else cursor
+    return places
+
+
+def _key(word: str) -> str:
+    """A word without the stops and citation marks that tidying may add or remove."""
+    letters = _LETTERS.search(word)
+    return letters[0].lower() if letters else word
+
+
+def _longest_match(run: list[str], keys: list[str | None], starts: list[int]) -> tuple[int, int]:
+    """The first of `starts` from which most of `run` follows in `keys`, and the length of that."""
+    best = 0, 0
+    for start in starts:
+        length = 0
+        while length < len(run) and start + length < len(keys) and keys[start + length] == run[length]:
+            length += 1
+        if length > best[1]:
+            best = start, length
+        if length == len(run):
+            break
+    return best

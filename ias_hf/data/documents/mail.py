@@ -5,6 +5,7 @@ import email.policy
 import re
 from collections.abc import Iterator
 from email.message import EmailMessage
+from typing import Any
 
 from ...text.layout import Kind, find_blocks
 from ...text.markup import PlainText
@@ -43,8 +44,15 @@ _QUOTES_AND_SIGNATURES = (
 )
 
 
+class _Policy(email.policy.EmailPolicy):
+    """Reads only the start of a huge header, which the standard parser takes quadratic memory for."""
+
+    def header_fetch_parse(self, name: str, value: str) -> Any:
+        return super().header_fetch_parse(name, value[:5000])
+
+
 def read_blocks(content: bytes, name: object, encoding: str) -> Iterator[Block]:
-    message = email.message_from_bytes(content.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=email.policy.default)
+    message = email.message_from_bytes(content.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=_Policy())
     assert isinstance(message, EmailMessage)
     if message.get_content_subtype() in ("encrypted", "pkcs7-mime", "x-pkcs7-mime"):
         raise InputError(f"{name}: is encrypted; save a decrypted copy")

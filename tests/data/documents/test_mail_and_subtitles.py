@@ -75,6 +75,11 @@ def test_flowed_lines_are_joined_as_they_declare(blocks):
     assert blocks(flowed)[1:] == ["The warehouse is full."]
 
 
+def test_a_huge_subject_is_cut(save):
+    subject, body = read_text(save("mail.eml", f"Subject: {'=?utf-8?q?a?= ' * 5000}\n\nIt opens.")).split("\n\n")
+    assert (len(subject) < 1000, body) == (True, "It opens.")
+
+
 SUBRIP = """1
 00:00:01,000 --> 00:00:03,000
 [gulls cry]
