@@ -3,7 +3,8 @@
 from importlib import import_module
 
 from ..errors import InputError, reading
-from .blocks import Document, join_blocks
+from .blocks import Document
+from .main_text import join_blocks
 
 # The module that reads each extension. Its `read_blocks(content, name, encoding)` gives the blocks in reading order.
 READERS = {

@@ -1,23 +1,13 @@
-"""What every reader gives, a list of blocks, and how blocks become one text."""
+"""What every reader gives, a list of blocks, and the small steps that readers share."""
 
 import io
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
-from itertools import dropwhile
 from typing import NamedTuple
 
 from ..errors import InputError
 from ..streams import MAX_CHARACTERS, decoded, refuse_binary, refuse_oversized
 
-_SECTION_NUMBER = r"(?:(?:Appendix )?[\dA-Z][\d.IVX]{0,5}[.)]? )?"
-_ACKNOWLEDGEMENTS = re.compile(rf"{_SECTION_NUMBER}(?i:acknowledge?ments?)[:.]?")
-_LIST_SECTION = re.compile(
-    rf"{_SECTION_NUMBER}(?i:references(?: and notes| cited)?|reference list|bibliography|(?:works|literature) cited"
-    r"|(?:foot|end)notes|notes and references|external links|further reading|see also"
-    r"|(?:table of )?contents|index|list of (?:figures|tables))[:.]?"
-)
-_YEAR_OR_ADDRESS = re.compile(r"\b(?:19|20)\d\d[a-z]?\b|https?:")
 _SENTENCE_END = re.compile(r"[.!?。！？][\"'”’)]*$")
 _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _NOTE_MARK = re.compile(r"[\d∗*†‡][\d,–∗*†‡ -]*")
@@ -103,57 +93,3 @@ def holds_data(rows: list[list[str]]) -> bool:
     lengths = [[len(cell.split()) for cell in row if cell.strip()] for row in rows]
     is_grid = sum(len(row) > 1 for row in lengths) > 1
     return is_grid and max(max(row, default=0) for row in lengths) < max(40, sum(map(sum, lengths)) / 2)
-
-
-def join_blocks(blocks: Iterable[Block], name: object) -> Document:
-    """Write blocks out as one text, leaving out reference lists, tables of contents and the like."""
-    lines: list[str] = []
-    pages: list[tuple[int, int]] = []
-    length = 0
-    tidy = (block._replace(text=one_line(block.text)) for block in blocks)
-    for block in _main_sections(block for block in tidy if any(map(str.isalnum, block.text))):
-        for offset, page in block.pages:
-            if not pages or pages[-1][1] != page:
-                pages.append((length + (offset and len(block.marker) + offset), page))
-        lines.append(block.marker + block.text)
-        length += len(lines[-1]) + 2
-        refuse_over(length, MAX_CHARACTERS, "characters", name)
-    return Document("\n\n".join(lines), tuple(pages))
-
-
-def _main_sections(blocks: Iterable[Block]) -> Iterator[Block]:
-    """All but acknowledgements, and the entries under a heading such as "References" and under its subheadings."""
-    list_level = 0
-    for heading, body in _sections(blocks):
-        if _LIST_SECTION.fullmatch(heading.text):
-            list_level = heading.heading_level
-        elif heading.heading_level <= list_level:
-            list_level = 0
-        if list_level:
-            # The heading alone does not decide: a chapter on C++ may be called "References" too.
-            prose = sum(len(block.text) for block in body if not _is_entry(block))
-            if prose <= sum(len(block.text) for block in body) / 2:
-                continue
-            list_level, body = 0, list(dropwhile(_is_entry, body))
-        if not _ACKNOWLEDGEMENTS.fullmatch(heading.text):
-            yield from [heading, *body] if heading.text else body
-
-
-def _sections(blocks: Iterable[Block]) -> Iterator[tuple[Block, list[Block]]]:
-    """Each heading with the blocks up to the next one. The first heading is empty."""
-    heading, body = Block(""), list[Block]()
-    for block in blocks:
-        if block.heading_level:
-            yield heading, body
-            heading, body = block, []
-        else:
-            body.append(block)
-    yield heading, body
-
-
-def _is_entry(block: Block) -> bool:
-    """Whether a block may be a citation or a line of a table of contents."""
-    words = block.text.split()
-    has_many_names = sum(not word[0].islower() for word in words) > 0.25 * len(words)
-    is_citation = has_many_names and bool(_YEAR_OR_ADDRESS.search(block.text))
-    return block.is_item or is_citation or len(block.text) < 40 or not ends_sentence(block.text.replace(":", "."))

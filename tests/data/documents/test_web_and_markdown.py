@@ -144,3 +144,15 @@ def test_a_reference_list_ends_at_the_next_heading_as_large(save):
 def test_prose_under_the_heading_of_a_list_is_kept(save, heading):
     text = f"# {heading}\n\n{OPENING}\n\n## Ferries\n\n{FERRIES}"
     assert read_text(save("book.md", text)) == text.replace("##", "#")
+
+
+def test_authors_before_an_abstract_are_left_out(save):
+    text = f"# Bridges\n\n## The authors\n\nHarbour University, office@example.com\n\n## Abstract\n\n{OPENING}"
+    assert read_text(save("paper.md", text)) == f"# Bridges\n\n# Abstract\n\n{OPENING}"
+
+
+def test_a_licence_is_left_out_of_a_long_manual_but_read_when_it_is_the_document(save):
+    licence = "Permission is granted to copy this manual."
+    manual = "\n\n".join([FERRIES] * 100)
+    assert read_text(save("manual.md", f"{licence}\n\n{manual}")) == manual
+    assert read_text(save("LICENSE.md", licence)) == licence
