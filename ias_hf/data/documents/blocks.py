@@ -14,7 +14,7 @@ _NOTE_MARK = re.compile(r"[\d∗*†‡][\d,–∗*†‡ -]*")
 _TAKES_A_NOTE = re.compile(r"(?:[^\W\d_]{4}|[.,;:!?”’\"])\)?$")
 # What browsers and mail programs take these names to mean.
 _SUPERSETS = {"iso-8859-1": "cp1252", "us-ascii": "utf-8", "gb2312": "gb18030", "ks_c_5601-1987": "cp949"}
-_INVISIBLE = re.compile("[\0-\x08\x0e-\x1b\x7f\N{SOFT HYPHEN}\N{ZERO WIDTH SPACE}\ufeff]")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\0-\x08\x0e-\x1b\x7f\N{SOFT HYPHEN}\N{ZERO WIDTH SPACE}\ufeff]")
 BULLET = re.compile(r"[•◦▪▫■□●○‣⁃·∙➢►✓\uf020-\uf0ff]\s*|[-–*]\s+")  # Symbol fonts draw bullets from U+F020 up.
 
 
@@ -73,7 +73,7 @@ def refuse_over(amount: int, limit: int, unit: str, name: object) -> None:
 
 
 def one_line(text: str) -> str:
-    """`text` with single spaces, and without control characters and soft hyphens."""
+    """`text` with single spaces, and without colour codes, control characters and soft hyphens."""
     return " ".join(_INVISIBLE.sub("", text).split())
 
 

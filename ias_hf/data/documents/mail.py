@@ -28,7 +28,8 @@ _ATTRIBUTION = re.compile(
     re.MULTILINE,
 )
 _QUOTED_LINE = re.compile(r"^>.*", re.MULTILINE)
-_SIGNATURE = re.compile(r"^(?:-- ?$|Sent from my [\w ]{1,30}$|Get Outlook for )", re.MULTILINE)
+_SIGNATURE = re.compile(r"^(?:--$|Sent from my [\w ]{1,30}$|Get Outlook for )", re.MULTILINE)
+_LONGEST_SIGNATURE = 2000  # characters, with legal notes
 _CLOSING = re.compile(
     r"^(?:(?:with )?(?:best|kind|warm|many)? ?(?:regards|wishes|thanks)|best|thank you|cheers|(?:yours )?sincerely"
     r"|yours(?: truly| faithfully)?)[,.!]?$",
@@ -103,6 +104,7 @@ def _text_of_html(source: str, is_forward: bool) -> str:
 
 def _new_text(body: str, is_forward: bool) -> str:
     """What the sender wrote. In a forwarded message that is followed by the message itself."""
+    body = "\n".join(line.rstrip() for line in body.split("\n"))
     if is_forward:
         body = re.sub(r"(?m)^> ?", "", body)
     own, *earlier = _EARLIER_MESSAGE.split(_LINK_TARGET.sub("", body))
@@ -111,8 +113,10 @@ def _new_text(body: str, is_forward: bool) -> str:
 
 
 def _without_signature(text: str) -> str:
-    text = _SIGNATURE.split(text, maxsplit=1)[0]
-    for closing in _CLOSING.finditer(text, max(len(text) - 3000, 1)):
+    text = text.rstrip()
+    if signature := _SIGNATURE.search(text, max(len(text) - _LONGEST_SIGNATURE, 0)):
+        text = text[: signature.start()]
+    for closing in _CLOSING.finditer(text, max(len(text) - _LONGEST_SIGNATURE, 1)):
         # "Thanks!" may also open a message. A closing has only names, addresses and legal notes under it.
         rest = (" ".join(paragraph.split()) for paragraph in text[closing.end() :].split("\n\n"))
         if not any(_is_sentence(paragraph) and not _DISCLAIMER.search(paragraph) for paragraph in rest):

@@ -41,7 +41,7 @@ def test_a_message_gives_its_subject_and_unwrapped_body_without_attachments(bloc
 @pytest.mark.parametrize(
     "ending",
     [
-        "-- \nThe office is open from nine to five.",
+        "--  \nThe office is open from nine to five.",
         "Best regards,\nThe Office\n+1 555 0100\n\nIf you are not the intended recipient, delete this message.",
         "Sent from my phone",
         "On Mon, 2 Mar 2026 at 09:00, Staff <\nstaff@example.com> wrote:\n\n> When does the café open?",
@@ -97,7 +97,7 @@ for repairs.
 4
 00:00:15,000 --> 00:00:17,000
 - Is there a ferry?
-- {\\an8}Yes & it is free.
+- {\\an8}Yes & it is \x1b[32mfree\x1b[0m.
 """
 WEBVTT = """WEBVTT - Harbour news
 
