@@ -15,6 +15,7 @@ _TAKES_A_NOTE = re.compile(r"(?:[^\W\d_]{4}|[.,;:!?”’\"])\)?$")
 # What browsers and mail programs take these names to mean.
 _SUPERSETS = {"iso-8859-1": "cp1252", "us-ascii": "utf-8", "gb2312": "gb18030", "ks_c_5601-1987": "cp949"}
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\0-\x08\x0e-\x1b\x7f\N{SOFT HYPHEN}\N{ZERO WIDTH SPACE}\ufeff]")
+LINE_BREAK = "\N{LINE SEPARATOR}"  # one that the author made inside a block, such as <br>
 BULLET = re.compile(r"[•◦▪▫■□●○‣⁃·∙➢►✓\uf020-\uf0ff]\s*|[-–*]\s+")  # Symbol fonts draw bullets from U+F020 up.
 
 
@@ -75,6 +76,11 @@ def refuse_over(amount: int, limit: int, unit: str, name: object) -> None:
 def one_line(text: str) -> str:
     """`text` with single spaces, and without colour codes, control characters and soft hyphens."""
     return " ".join(_INVISIBLE.sub("", text).split())
+
+
+def with_line_breaks(text: str) -> str:
+    """The text of a block, with a new line only where its author made one."""
+    return "\n".join(map(one_line, text.split(LINE_BREAK))).strip()
 
 
 def ends_sentence(text: str) -> bool:

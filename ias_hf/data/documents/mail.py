@@ -10,7 +10,7 @@ from typing import Any
 from ...text.layout import Kind, find_blocks
 from ...text.markup import PlainText
 from ..errors import InputError
-from .blocks import Block, declared_encoding, decode, ends_sentence
+from .blocks import Block, declared_encoding, decode, ends_sentence, with_line_breaks
 
 _REPLY_PREFIXES = re.compile(r"^(?:(?:re|aw|sv|fwd?|wg): *)+", re.IGNORECASE)
 _FORWARDED = re.compile(r"(?:fwd?|wg):", re.IGNORECASE)
@@ -90,16 +90,13 @@ def _body(message: EmailMessage, name: object, encoding: str, is_forward: bool) 
 
 
 def _text_of_html(source: str, is_forward: bool) -> str:
-    from .markup import LINE_BREAK, parse, tree_blocks
+    from .markup import parse, tree_blocks
 
     tree = parse(source)
     for element in [] if is_forward else tree.xpath(_QUOTES_AND_SIGNATURES):
         element.clear(keep_tail=True)
-    lines = []
-    for block in tree_blocks(tree):
-        if text := "\n".join(" ".join(line.split()) for line in block.text.split(LINE_BREAK)).strip():
-            lines.append(block.marker + text)
-    return "\n\n".join(lines) + "\n"
+    texts = ((block.marker, with_line_breaks(block.text)) for block in tree_blocks(tree))
+    return "".join(f"{marker}{text}\n\n" for marker, text in texts if text)
 
 
 def _new_text(body: str, is_forward: bool) -> str:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile
 
+from ...text.layout import find_blocks
 from ..streams import MAX_CHARACTERS
-from .blocks import Block, Document, ends_sentence, one_line, refuse_over
+from .blocks import BULLET, LINE_BREAK, Block, Document, ends_sentence, one_line, refuse_over, with_line_breaks
 
 _SECTION_NUMBER = r"(?:(?:Appendix )?[\dA-Z][\d.IVX]{0,5}[.)]? )?"
 _ACKNOWLEDGEMENTS = re.compile(rf"{_SECTION_NUMBER}(?i:acknowledge?ments?)[:.]?")
@@ -29,7 +30,7 @@ def join_blocks(blocks: Iterable[Block], name: object) -> Document:
     lines: list[str] = []
     pages: list[tuple[int, int]] = []
     length = 0
-    tidy = (block._replace(text=one_line(block.text)) for block in blocks)
+    tidy = (part for block in blocks for part in _parts(block))
     worded = [block for block in tidy if any(map(str.isalnum, block.text))]
     for block in _main_sections(_without_front_matter(worded)):
         for offset, page in block.pages:
@@ -39,6 +40,17 @@ def join_blocks(blocks: Iterable[Block], name: object) -> Document:
         length += len(lines[-1]) + 2
         refuse_over(length, MAX_CHARACTERS, "characters", name)
     return Document("\n\n".join(lines), tuple(pages))
+
+
+def _parts(block: Block) -> Iterator[Block]:
+    """A block on one line, or the paragraphs and items that its author typed into it with line breaks and bullets."""
+    if block.pages or block.heading_level:  # The PDF reader has done this, and its offsets must hold.
+        yield block._replace(text=one_line(block.text))
+        return
+    text = with_line_breaks(block.text)
+    for part in [text[each.start : each.end] for each in find_blocks(text)] if LINE_BREAK in block.text else [text]:
+        bullet = BULLET.match(part)
+        yield Block(one_line(part[bullet.end() :] if bullet else part), is_item=block.is_item or bool(bullet))
 
 
 def _without_front_matter(blocks: list[Block]) -> list[Block]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from lxml import etree, html
 
-from .blocks import Block, holds_data, superscript
+from .blocks import LINE_BREAK, Block, holds_data, superscript
 
 _NOT_PROSE = {
     *("annotation", "annotation-xml", "button", "caption", "del", "figcaption", "footer", "iframe", "nav", "noscript"),
@@ -22,8 +22,6 @@ _BLOCK_TAGS = {
     *("h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "li", "main", "ol", "p", "section", "summary", "ul"),
     *("head", "item", "list", "quote"),
 }
-LINE_BREAK = "\0"  # marks a <br> in the text of a block; no parsed tree holds it
-_EMPTY_LINE = re.compile(rf"{LINE_BREAK}\s*{LINE_BREAK}")
 
 
 def parse(source: str) -> html.HtmlElement:
@@ -78,19 +76,20 @@ def _is_data_table(table: html.HtmlElement) -> bool:
 
 
 def tree_blocks(tree: html.HtmlElement) -> Iterator[Block]:
-    """The text between block-level tags. Two line breaks in a row part paragraphs too."""
+    """The text between block-level tags."""
     open_blocks = [Block("")]
     pieces: list[str] = []
     for event, element in etree.iterwalk(tree, events=("start", "end")):
         if element.tag in _BLOCK_TAGS:
-            yield from (open_blocks[-1]._replace(text=text) for text in _EMPTY_LINE.split("".join(pieces)) if text)
+            if any(pieces):
+                yield open_blocks[-1]._replace(text="".join(pieces))
             pieces = []
             if event == "start":
                 open_blocks.append(_empty_block(element, open_blocks[-1]))
             else:
                 open_blocks.pop()
         elif element.tag in ("br", "lb") and event == "start":
-            pieces.append(f" {LINE_BREAK}")
+            pieces.append(LINE_BREAK)
         pieces.append((element.text if event == "start" else element.tail) or "")
     yield Block("".join(pieces))
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ...text.markup import PlainText
+from ...text.word_repair import UNSPACED
 from .blocks import BULLET, Block, ends_sentence, one_line
 
 _CAPTION = re.compile(
@@ -17,6 +18,7 @@ _LABEL = re.compile(r"[(\[]?(?:\d[\d.]{0,7}|[A-Za-z][\d.]{0,5}|[ivxIVX]{2,4})[.)
 _SECTION_NUMBER = re.compile(r"\d{1,2}(?:\.\d{1,2})+\.? [A-Z]")
 _DOT_LEADER = re.compile(r"(?:\. ?){5}[. ]{0,300}[\divx, ]{1,30}$")
 _PAGE_NUMBER = re.compile(r"\d+|\b[ivx]+\b")
+_SPACE_IN_UNSPACED_SCRIPT = re.compile(rf"(?<=[{UNSPACED}，。、]) (?=[{UNSPACED}，。、])")
 _NEXT_BLOCK, _NEXT_PAGE = "\x01", "\x02"  # Marks that no line holds.
 
 
@@ -233,6 +235,6 @@ def _block(paragraph: Paragraph, marked_text: str, body: _Body) -> Block:
     for piece, page in zip(map(one_line, pieces), dict.fromkeys(line.page for line in paragraph), strict=True):
         text += " " if text and piece else ""
         pages.append((len(text), page))
-        text += piece
+        text += _SPACE_IN_UNSPACED_SCRIPT.sub("", piece)
     level = max(100 - round(paragraph[0].size), 1) if _is_heading(paragraph, body) else 0  # Only the order counts.
     return Block(text, level, bool(bullet), tuple(pages))

@@ -11,16 +11,17 @@ import docx
 from docx.oxml.ns import qn
 
 from ..errors import InputError
-from .blocks import BULLET, Block, ends_sentence, holds_data, refuse_over, superscript
+from .blocks import BULLET, LINE_BREAK, Block, ends_sentence, holds_data, refuse_over, superscript
 
 # python-docx unpacks every part at once, and its XML tree takes some fifteen times the bytes that it is made from.
 MAX_UNPACKED_BYTES, MAX_XML_BYTES = 500_000_000, 50_000_000
 
+_LOWEST_LEVEL = 9  # of Word's headings
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # the container of encrypted documents, and of Word 97's
 _ATTACHED = re.compile(r"/(?:media|embeddings|fonts)/[^/]*(?<!\.xml)$")
 _NOT_PROSE_STYLE = re.compile(r"toc |caption|bibliography|table of |index |code\b|preformatted|verbatim|macro")
 _PARAGRAPH, _TABLE, _RUN, _TEXT, _VALUE = map(qn, ("w:p", "w:tbl", "w:r", "w:t", "w:val"))
-_CHARACTERS = {qn("w:tab"): " ", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}
+_CHARACTERS = {qn("w:tab"): " ", qn("w:br"): LINE_BREAK, qn("w:cr"): LINE_BREAK, qn("w:noBreakHyphen"): "-"}
 # Elements that only wrap what they hold. Deleted text, text boxes and drawings are not among them.
 _WRAPPERS = {
     qn(f"w:{tag}")
@@ -41,7 +42,7 @@ def read_blocks(content: bytes, name: object, encoding: str) -> Iterator[Block]:
     for paragraph in _paragraphs(document.element.body):
         style = styles.get(paragraph.style, _Style())
         if not _NOT_PROSE_STYLE.search(style.name):
-            yield from _blocks(paragraph, style)
+            yield _block(paragraph, style)
 
 
 def _check_package(content: bytes, name: object) -> None:
@@ -88,20 +89,17 @@ def _paragraphs(container: Any) -> Iterator[Any]:
                 yield from (paragraph for row in rows for cell in row for paragraph in _paragraphs(cell))
 
 
-def _blocks(paragraph: Any, style: _Style) -> Iterator[Block]:
+def _block(paragraph: Any, style: _Style) -> Block:
     numbering = paragraph.find(f"{qn('w:pPr')}/{qn('w:numPr')}/{qn('w:numId')}")
     is_item = style.is_item if numbering is None else numbering.get(_VALUE) != "0"
-    # People also part paragraphs with two line breaks, and type bullets after one.
-    for text in re.split(r"\n *\n|\n(?= *•)", _text(paragraph)):
-        text = text.strip()
-        bullet = BULLET.match(text)
-        level = style.heading_level or 9 * (not bullet and _looks_like_heading(paragraph, text))
-        yield Block(text[bullet.end() :] if bullet else text, level, is_item or bool(bullet))
+    text = _text(paragraph).strip()
+    level = style.heading_level or _LOWEST_LEVEL * _looks_like_heading(paragraph, text)
+    return Block(text, level, is_item)
 
 
 def _looks_like_heading(paragraph: Any, text: str) -> bool:
     """Many documents have no heading styles: their headings are short lines in bold or in capitals."""
-    if not text or len(text) > 100 or ends_sentence(text):
+    if not text or len(text) > 100 or ends_sentence(text) or BULLET.match(text):
         return False
     runs = (run for run in _children(paragraph) if run.tag == _RUN and (run.findtext(_TEXT) or "").strip())
     return text.isupper() or all(_is_on(run, "w:b") for run in runs)

@@ -4,6 +4,7 @@ import pytest
 from sample_pdf import PICTURE, Text, column, pdf
 
 from ias_hf.data import InputError
+from ias_hf.data.documents.pdf_layout import Line, layout_blocks
 from ias_hf.data.texts import read_document, read_text
 
 FIRST = [
@@ -136,3 +137,11 @@ ENCRYPTION = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U
 def test_an_unreadable_pdf_gets_one_line_with_the_cause(save, content, cause):
     with pytest.raises(InputError, match=f"report.pdf: {cause}"):
         read_text(save("report.pdf", content))
+
+
+def test_lines_of_a_script_without_spaces_are_joined_without_one():
+    lines = [
+        Line(text, 1, 72, 300, 700 - 13 * at, 11, [], False, False)
+        for at, text in enumerate(["港の橋は三", "月に閉鎖。"])
+    ]
+    assert [block.text for block in layout_blocks([lines])] == ["港の橋は三月に閉鎖。"]

@@ -54,6 +54,11 @@ def test_styles_give_headings_and_items_and_the_furniture_is_left_out(document, 
     assert read_document(tmp_path / "report.docx").page_of(0) is None
 
 
+def test_a_list_typed_with_line_breaks_is_not_run_together(document, blocks):
+    document.add_paragraph("We promise:\nFree ferries\nA new bridge\n• Lower fares")
+    assert blocks() == ["We promise:", "Free ferries", "A new bridge", "- Lower fares"]
+
+
 def test_short_lines_in_bold_or_capitals_are_headings(document, blocks):
     document.add_paragraph("A. PURPOSE")
     document.add_paragraph().add_run("Who pays").bold = True
