@@ -18,9 +18,6 @@ from .passages import join_sentences
 from .selection import Selection, Selector
 from .words import Lexicon
 
-# Arguments of `generate` that say nothing about the grain.
-_INPUTS = ("input_ids", "attention_mask", "labels", "token_type_ids", "tokenizer", "streamer")
-
 
 class SentenceGenerationMixin(IASGenerationMixin):
     """The half of `IASForConditionalGeneration` that chooses sentences."""
@@ -44,8 +41,7 @@ class SentenceGenerationMixin(IASGenerationMixin):
             num_iterations: K, the number of passes. All but the last write drafts.
             output_drafts: Return an `IASGenerateOutput` whose `drafts` describe every pass, the last included.
         """
-        given = {name: value for name, value in kwargs.items() if name not in _INPUTS}
-        given.update(generation_config=generation_config, logits_processor=given.get("logits_processor") or args)
+        given = {**kwargs, "generation_config": generation_config, "A positional argument": args}
         options = sentence_options(self.config, self.generation_config, given)
         if options is None:
             kwargs = {name: value for name, value in kwargs.items() if name not in ("rewrite", *LENGTH_OPTIONS)}
@@ -55,11 +51,7 @@ class SentenceGenerationMixin(IASGenerationMixin):
         texts = self._texts(input_ids, kwargs.get("attention_mask"))
         selections = self.selector(options)(list(map(read_sentences, texts)))
         summaries = [summary for selection in selections for summary in selection.summaries]
-        sequences = self.as_sequences(summaries, kwargs.get("pad_token_id"))
-        if (streamer := kwargs.get("streamer")) is not None:
-            for step in sequences.cpu().T:
-                streamer.put(step)
-            streamer.end()
+        sequences = self.as_sequences(summaries, kwargs.get("pad_token_id"), kwargs.get("streamer"))
         if output_drafts:
             assert input_ids is not None
             drafts = self._sentence_drafts(input_ids, kwargs.get("attention_mask"), texts, selections)
@@ -112,13 +104,20 @@ class SentenceGenerationMixin(IASGenerationMixin):
         kept = rows != self.config.pad_token_id if mask is None else mask.cpu().numpy() != 0
         return tokenizer.decode_batch([row[keep].tolist() for row, keep in zip(rows, kept, strict=True)])
 
-    def as_sequences(self, summaries: Sequence[Sequence[Sentence]], pad_token: int | None = None) -> Tensor:
-        """The token ids [R, 1 + T] of summaries made of sentences, as any search gives them."""
+    def as_sequences(
+        self, summaries: Sequence[Sequence[Sentence]], pad_token: int | None = None, streamer: Any = None
+    ) -> Tensor:
+        """The token ids [R, 1 + T] of summaries made of sentences, as any search gives or streams them."""
         config, texts = self.config, [join_sentences([each.text for each in summary]) for summary in summaries]
         encodings = self.lexicon.tokenizer.encode_batch_fast(texts, add_special_tokens=False)
         rows = [torch.tensor([config.decoder_start_token_id, *each.ids, config.eos_token_id]) for each in encodings]
         padding = config.pad_token_id if pad_token is None else pad_token
-        return pad_sequence(rows, batch_first=True, padding_value=padding).to(self.device)
+        sequences = pad_sequence(rows, batch_first=True, padding_value=padding)
+        if streamer is not None:
+            for step in sequences.T:
+                streamer.put(step)
+            streamer.end()
+        return sequences.to(self.device)
 
     def _sentence_drafts(
         self, input_ids: Tensor, mask: Tensor | None, texts: list[str], selections: list[Selection]

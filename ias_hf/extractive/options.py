@@ -13,15 +13,10 @@ from ..generation.mixin import DEFAULT_MAX_LENGTH
 
 LENGTH_OPTIONS = ("max_words", "num_sentences", "ratio")
 _MOST_ROWS = 64
-# A choice of sentences honours these without doing anything: its search is exhaustive, and its result has no scores.
-_HARMLESS = {
-    "return_dict_in_generate",
-    "early_stopping",
-    "use_cache",
-    "synced_gpus",
-    "pad_token_id",
-    "bos_token_id",
-    "transformers_version",
+# Arguments of `generate` that suit both grains, and have no bearing on which sentences are chosen.
+_NEUTRAL = {
+    *("input_ids", "attention_mask", "labels", "token_type_ids", "tokenizer", "streamer", "return_dict_in_generate"),
+    *("early_stopping", "use_cache", "synced_gpus", "pad_token_id", "bos_token_id", "transformers_version"),
 }
 
 
@@ -125,7 +120,7 @@ def _not_for_rewriting(settings: GenerationConfig, config: PreTrainedConfig) -> 
 
 
 def _is_for_words(name: str, given: Mapping[str, Any], config: PreTrainedConfig) -> bool:
-    if name in _SEARCH_OPTIONS or name in _HARMLESS or name in (*MAXIMUM, *MINIMUM, "return_sources"):
+    if name in _SEARCH_OPTIONS or name in _NEUTRAL or name in (*MAXIMUM, *MINIMUM, "return_sources"):
         return False
     value = given[name]
     if name in ("eos_token_id", "decoder_start_token_id"):

@@ -208,6 +208,8 @@ class SummarizationPipeline(Pipeline):
         else:
             for window in texts:
                 for selection in self._select(window, batch_size, call):
+                    if (streamer := call.during.get("streamer")) is not None:
+                        self.model.as_sequences(selection.summaries, streamer=streamer)
                     yield [self._sentence_result(summary, call) for summary in selection.summaries]
 
     def _select(self, texts: list[str], batch_size: int | None, call: _Call) -> list[Selection]:
