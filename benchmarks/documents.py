@@ -1,104 +1,72 @@
-"""CPU time of each document reader, on a made-up report of usual size and on one ten times as long.
+"""Print the table of docs/results.md for documents that are not news: the pipeline beside lead and LexRank.
 
-PYTHONPATH=tests python benchmarks/documents.py
+    python benchmarks/documents.py KIND/test.jsonl.xz ...
+
+Each file is JSON Lines with `text` and `summary`, and is named after its folder. Texts are read whole. Every system
+aims at the mean length of the kind's own summaries; each baseline gets, text by text, the length that ours came to.
 """
 
-import io
-import random
-import statistics
-import tempfile
-import textwrap
-import time
-from email.message import EmailMessage
+import argparse
 from pathlib import Path
+from statistics import fmean
 
-import docx
-from measuring import describe_machine, print_header, print_row
-from sample_pdf import column, pdf
+from measuring import load_pairs, print_table
+from transformers import pipeline
 
-from ias_hf.data import read_text
+import ias_hf
+from ias_hf.evaluation import lexrank, paired_bootstrap, rouge_per_pair
+from ias_hf.text.document import read_sentences
 
-SIZES = (5_000, 50_000)  # words
-VOCABULARY = [
-    word.lower() for word in (Path(__file__).parents[1] / "examples/article.txt").read_text().split() if word.isalpha()
-]
-
-
-def report(words):
-    """Paragraphs of five sentences of twenty words."""
-    draw = random.Random(0)
-    sentences = [" ".join(draw.choices(VOCABULARY, k=20)).capitalize() + "." for _ in range(words // 20)]
-    return [" ".join(sentences[at : at + 5]) for at in range(0, len(sentences), 5)]
+# A summary fills about this share of `max_words`.
+USUAL_FILL = 0.87
 
 
-def wrapped(paragraphs, width):
-    return [line for paragraph in paragraphs for line in [*textwrap.wrap(paragraph, width), ""]]
+def lead(text, words):
+    """The opening whole sentences that come nearest to `words`."""
+    kept, length = [], 0
+    for sentence in read_sentences(text):
+        size = len(sentence.text.split())
+        if kept and abs(length + size - words) > abs(length - words):
+            break
+        kept.append(sentence.text)
+        length += size
+    return " ".join(kept)
 
 
-def as_pdf(paragraphs):
-    lines = wrapped(paragraphs, 90)
-    return pdf(*(column(lines[at : at + 48]) for at in range(0, len(lines), 48)))
+def mean_words(texts):
+    return fmean(len(text.split()) for text in texts)
 
 
-def as_word(paragraphs):
-    document, content = docx.Document(), io.BytesIO()
-    for paragraph in paragraphs:
-        document.add_paragraph(paragraph)
-    document.save(content)
-    return content.getvalue()
-
-
-def as_page(paragraphs):
-    links = "".join(f'<li><a href="/{word}">{word}</a></li>' for word in VOCABULARY)
-    article = "".join(f"<p>{paragraph}</p>" for paragraph in paragraphs)
-    return f"<html><body><nav><ul>{links}</ul></nav><article>{article}</article></body></html>".encode()
-
-
-def as_mail(paragraphs):
-    message = EmailMessage()
-    message.set_content("\n".join(wrapped(paragraphs, 72)))
-    return bytes(message)
-
-
-def as_subtitles(paragraphs):
-    def stamp(seconds):
-        return time.strftime("%H:%M:%S,000", time.gmtime(seconds))
-
-    cues = (f"{at}\n{stamp(at)} --> {stamp(at + 1)}\n{line}\n\n" for at, line in enumerate(wrapped(paragraphs, 42)))
-    return "".join(cues).encode()
-
-
-FORMATS = {
-    ".pdf": as_pdf,
-    ".docx": as_word,
-    ".html": as_page,
-    ".md": lambda paragraphs: "\n".join(wrapped(paragraphs, 80)).encode(),
-    ".eml": as_mail,
-    ".srt": as_subtitles,
-}
-
-
-def milliseconds(path, paragraphs):
-    """The median of five readings, after one that imports the reader and checks that it finds every word."""
-    assert read_text(path).split() == " ".join(paragraphs).split(), path
-    times = []
-    for _ in range(5):
-        start = time.process_time()
-        read_text(path)
-        times.append(time.process_time() - start)
-    return f"{1000 * statistics.median(times):.0f} ms"
+def compare(summarizer, texts, references, default_length):
+    length = {} if default_length else {"max_words": round(mean_words(references) / USUAL_FILL)}
+    ours = [result["summary_text"] for result in summarizer(texts, **length)]
+    lengths = [max(len(summary.split()), 1) for summary in ours]
+    central = [lexrank([text], words)[0] for text, words in zip(texts, lengths, strict=True)]
+    systems = [list(map(lead, texts, lengths)), central, ours]
+    scores = [100 * rouge_per_pair(each, references, kinds=("rouge1",))["rouge1"] for each in systems]
+    mean, low, high = paired_bootstrap(scores[2], max(scores[:2], key=fmean)).difference
+    words = " / ".join(f"{mean_words(each):.0f}" for each in systems)
+    return mean, [
+        len(texts),
+        words,
+        *(f"{fmean(each):.1f}" for each in scores),
+        f"{mean:+.1f} ({low:+.1f} to {high:+.1f})",
+    ]
 
 
 def main():
-    print(describe_machine())
-    print_header("Format", *(f"{size:,} words" for size in SIZES))
-    with tempfile.TemporaryDirectory() as folder:
-        for suffix, write in FORMATS.items():
-            path, cells = Path(folder, f"report{suffix}"), []
-            for paragraphs in map(report, SIZES):
-                path.write_bytes(write(paragraphs))
-                cells.append(milliseconds(path, paragraphs))
-            print_row(suffix, *cells)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument("--model", default=ias_hf.DEFAULT_MODEL)
+    parser.add_argument("--default-length", action="store_true", help="let ours choose its length, as with no options")
+    options = parser.parse_args()
+    summarizer = pipeline("summarization", model=options.model)
+    results = {
+        file.parent.name: compare(summarizer, *load_pairs(file), options.default_length) for file in options.files
+    }
+    headers = ["Kind", "Texts", "Words", "Lead", "LexRank", "Ours", "Over the better baseline"]
+    print_table(headers, [[kind, *cells] for kind, (_, cells) in results.items()])
+    print(f"Mean margin: {fmean(margin for margin, _ in results.values()):+.2f}")
 
 
 if __name__ == "__main__":

@@ -2,13 +2,14 @@
 
 import argparse
 import re
+import statistics
 import textwrap
 
-from measuring import SOURCE_TOKENS, add_data_argument, load_articles, print_header, print_row
+from measuring import add_data_argument, load_pairs, print_table
 from transformers import pipeline
 
 import ias_hf
-from ias_hf.evaluation import copy_statistics, lead_sentences, paired_bootstrap, rouge_per_pair, summary_statistics
+from ias_hf.evaluation import lead_sentences, paired_bootstrap, rouge_per_pair
 
 KINDS = ("rouge1", "rouge2", "rougeLsum")
 
@@ -37,49 +38,42 @@ PASTED = {
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add_data_argument(parser)
-    parser.add_argument("tables", choices=["scores", "passes", "pasted"])
+    parser.add_argument("table", choices=["scores", "passes", "pasted"])
     parser.add_argument("--split", default="validation", help="of the Hub's dataset")
     parser.add_argument("--limit", type=int, help="use the first so many articles")
-    parser.add_argument("--one-pass-model", help="for `passes`: a model trained for as long without gate and GRU")
+    parser.add_argument("--model", default=ias_hf.DEFAULT_MODEL)
+    parser.add_argument(
+        "--rewrite", action="store_true", help="measure the word-by-word decoder, or in `scores` add it"
+    )
     options = parser.parse_args()
-    articles, references = (each[: options.limit] for each in load_articles(options.articles, options.split))
-    summarizer = pipeline("summarization", model=ias_hf.DEFAULT_MODEL)
+    articles, references = (each[: options.limit] for each in load_pairs(options.articles, options.split))
+    summarizer = pipeline("summarization", model=options.model)
 
-    def summarize(texts=articles, system=summarizer, **settings):
-        return [result["summary_text"] for result in system(texts, **settings)]
+    def summarize(texts=articles, rewrite=options.rewrite, **settings):
+        return [result["summary_text"] for result in summarizer(texts, rewrite=rewrite, **settings)]
 
-    def report(name, summaries, baseline=None):
+    if options.table == "scores":
+        systems = {"Lead-3": lead_sentences(articles), "`ias-small`": summarize(rewrite=False)}
+        systems |= {"`ias-small`, `rewrite=True`": summarize()} if options.rewrite else {}
+    elif options.table == "passes":
+        systems = {f"`num_iterations={passes}`": summarize(num_iterations=passes) for passes in (1, 2, 3)}
+    else:
+        systems = {name: summarize(list(map(paste, articles))) for name, paste in {"Clean": str, **PASTED}.items()}
+    print_scores(systems, references)
+
+
+def print_scores(systems, references):
+    """Each system's ROUGE, with its difference from the first's and the 95% interval of that."""
+    rows, baseline = [], None
+    for name, summaries in systems.items():
         scores = rouge_per_pair(summaries, references, kinds=KINDS)
         cells = [f"{100 * scores[kind].mean():.2f}" for kind in KINDS]
         for at, kind in enumerate(KINDS if baseline else ()):
             mean, low, high = (100 * each for each in paired_bootstrap(scores[kind], baseline[kind])[0])
             cells[at] += f" ({mean:+.2f}, {low:+.2f} to {high:+.2f})"
-        print_row(name, *cells)
-        return scores
-
-    print_header(f"{len(articles):,} articles", "ROUGE-1", "ROUGE-2", "ROUGE-Lsum")
-    if options.tables == "scores":
-        lead = report("Lead-3", lead_sentences(articles))
-        report("`ias-small`", summaries := summarize(), lead)
-        report(f"`ias-small`, first {SOURCE_TOKENS} tokens", summarize(max_source_length=SOURCE_TOKENS), lead)
-        print_header("Statistic", "`ias-small`", "References")
-        ours, theirs = (summary_statistics(each) | copy_statistics(each, articles) for each in (summaries, references))
-        for name in ours:
-            print_row(f"`{name}`", f"{ours[name]:.4g}", f"{theirs[name]:.4g}")
-    elif options.tables == "passes":
-        one_pass = report("One pass", summarize(num_iterations=1))
-        report("Two passes (default)", default := summarize(), one_pass)
-        report("Three passes", summarize(num_iterations=3), one_pass)
-        summarizer.model.config.num_sampled_drafts = 0
-        report("Two passes, gate and GRU alone", summarize(), one_pass)
-        if options.one_pass_model:
-            print_header(f"{len(articles):,} articles", "ROUGE-1", "ROUGE-2", "ROUGE-Lsum")
-            other = pipeline("summarization", model=options.one_pass_model)
-            report("Two passes (default)", default, report("A one-pass model", summarize(system=other)))
-    else:
-        clean = report("Clean", summarize())
-        for name, paste in PASTED.items():
-            report(name, summarize([paste(article) for article in articles]), clean)
+        rows.append([name, *cells, f"{statistics.fmean(len(summary.split()) for summary in summaries):.1f}"])
+        baseline = baseline or scores
+    print_table([f"{len(references):,} articles", "ROUGE-1", "ROUGE-2", "ROUGE-Lsum", "Words"], rows)
 
 
 if __name__ == "__main__":

@@ -1,84 +1,98 @@
 """Time each interface on small and large inputs, to find where time does not grow in step with the work."""
 
 import argparse
-import itertools
+import contextlib
+import io
+import json
+import tempfile
+from functools import partial
+from pathlib import Path
 
-import torch
-from measuring import (
-    SOURCE_TOKENS,
-    add_data_argument,
-    describe_machine,
-    load_articles,
-    print_header,
-    print_row,
-    seconds,
-)
-from training_speed import BATCH_SIZE, encode_pairs, seconds_per_step
-from transformers import Seq2SeqTrainer, pipeline
+from measuring import SOURCE_TOKENS, add_data_argument, describe_machine, load_pairs, print_table, seconds, texts_of
+from transformers import pipeline
 
 import ias_hf
-from ias_hf.model.presets import PRESETS
+from ias_hf.cli import main as command
 
 
-def texts_of(articles, words, count):
-    """Different texts of exactly that many words, each starting where an article does."""
-    streams = ((word for each in articles[at % 2000 :] for word in each.split()) for at in range(count))
-    return [" ".join(itertools.islice(stream, words)) for stream in streams]
+def sweep_pipeline(summarizer, articles):
+    sizes = [(30, 1), (30, 100_000), (400, 1), (400, 100), (4000, 1), (50_000, 1), (500_000, 1)]
+    rows = []
+    for words, count in sizes:
+        texts, row = texts_of(articles, words, count), [f"{count:,} x {words:,} words"]
+        for options in ({}, {"ratio": 0.2}, {"max_length": 130, "min_length": 30}, {"rewrite": True}):
+            row.append(f"{seconds(partial(summarizer, texts, **options), repeats=3 if words * count < 1e5 else 1):.3f}")
+        rows.append(row)
+    print_table(
+        ["Pipeline, seconds", "Defaults", "`ratio=0.2`", "`max_length=130, min_length=30`", "`rewrite=True`"], rows
+    )
+
+
+def sweep_generate(summarizer, articles):
+    cut = {"truncation": True, "max_length": SOURCE_TOKENS, "padding": True, "return_tensors": "pt"}
+    batch, one_beam = (
+        summarizer.tokenizer(articles[:32], **cut),
+        {"rewrite": True, "num_beams": 1, "early_stopping": False},
+    )
+    searches = {
+        "Sentences": {},
+        "Sentences, 4 beams": {"num_beams": 4},
+        "Sentences, two passes": {"num_iterations": 2},
+        "Rewriting, greedy": one_beam,
+        "Rewriting, 4 beams": {"rewrite": True},
+        "Rewriting, sampling with `top_k=50`": {**one_beam, "do_sample": True},
+        "Rewriting, 4 beams in the stock loop": {"repetition_penalty": 1.01},
+    }
+
+    def milliseconds(count, settings):
+        generate = partial(summarizer.model.generate, **{name: ids[:count] for name, ids in batch.items()}, **settings)
+        generate(max_new_tokens=3)
+        return f"{1000 * seconds(generate, repeats=3 if count == 1 else 1) / count:.1f}"
+
+    rows = [[name, milliseconds(1, settings), milliseconds(32, settings)] for name, settings in searches.items()]
+    print_table([f"`generate`, {SOURCE_TOKENS} tokens", "One article, ms", "Batch of 32, ms an article"], rows)
+
+
+def sweep_commands(articles, highlights):
+    def timed(*arguments):
+        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+            statuses = []
+            taken = seconds(lambda: statuses.append(command(list(map(str, arguments)))))
+        assert statuses == [0], arguments
+        return f"{taken:.2f}"
+
+    with tempfile.TemporaryDirectory() as folder:
+        table, book = Path(folder, "pairs.jsonl"), Path(folder, "book.txt")
+        pairs = [{"text": text, "summary": summary} for text, summary in zip(articles, highlights, strict=True)]
+        table.write_text("".join(json.dumps(pair) + "\n" for pair in pairs))
+        book.write_text(texts_of(articles, 500_000, 1)[0])
+        timed("evaluate", "--test-file", table, "--limit", 30)
+        rows = [
+            ["`ias summarize`, a text of 500,000 words", timed("summarize", book)],
+            [
+                f"`ias summarize`, {len(pairs):,} whole articles",
+                timed("summarize", table, "--output", Path(folder, "out.csv")),
+            ],
+            ["`ias evaluate`, the same", timed("evaluate", "--test-file", table)],
+            [
+                "`ias train --max-minutes 0.5`, the same",
+                timed("train", "--train-file", table, "--output-dir", Path(folder, "model"), "--max-minutes", 0.5),
+            ],
+        ]
+    print_table(["Command, start-up left out", "Seconds"], rows)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add_data_argument(parser)
-    articles, highlights = load_articles(parser.parse_args().articles)
+    articles, highlights = load_pairs(parser.parse_args().articles)
     summarizer = pipeline("summarization", model=ias_hf.DEFAULT_MODEL, device="cpu")
-    model, tokenizer = summarizer.model, summarizer.tokenizer
     print(describe_machine())
-
-    print_header("Pipeline, defaults", "Seconds", "ms a text")
-    summarizer(articles[-32:])
-    sizes = [(30, 1), (30, 100), (30, 10_000), (400, 1), (400, 100), (4000, 1), (4000, 20), (50_000, 1), (30, 255)]
-    work = {f"{count:,} x {words:,} words": texts_of(articles, words, count) for words, count in sizes}
-    work["The last two together"] = work["1 x 50,000 words"] + work["255 x 30 words"]
-    work["256 whole articles"] = articles[:256]
-    for name, texts in work.items():
-        taken = seconds(lambda texts=texts: summarizer(texts))
-        print_row(name, f"{taken:.2f}", f"{1000 * taken / len(texts):.1f}")
-
-    print_header(f"`generate`, {SOURCE_TOKENS} tokens", "One article, ms", "Batch of 32, ms an article")
-    batch = tokenizer(articles[:32], truncation=True, max_length=SOURCE_TOKENS, padding=True, return_tensors="pt")
-    one_beam = {"num_beams": 1, "early_stopping": False}
-    searches = {
-        "Greedy": one_beam,
-        "4 beams": {},
-        "Sampling, `top_k=50`": {**one_beam, "do_sample": True},
-        "Sampling, `top_k=0`, no n-gram ban": {**one_beam, "do_sample": True, "top_k": 0, "no_repeat_ngram_size": 0},
-        "4 beams, stock loop": {"repetition_penalty": 1.01},
-    }
-
-    def milliseconds(model, count, **settings):
-        inputs = {name: value[:count] for name, value in batch.items()}
-        model.generate(**inputs, **{**settings, "min_new_tokens": 2, "max_new_tokens": 2})
-        return f"{1000 * seconds(lambda: model.generate(**inputs, **settings)) / count:.1f}"
-
-    for name, settings in searches.items():
-        print_row(name, milliseconds(model, 1, **settings), milliseconds(model, 32, **settings))
-
-    print_header(
-        "Preset, 24,000 tokens", "Parameters", "`IASTrainer`, pairs/s", "`Seq2SeqTrainer`", "4 beams, 64 steps, ms"
-    )
-    rows = encode_pairs(articles[:160], highlights[:160], tokenizer)
-    for preset in PRESETS:
-        torch.manual_seed(0)
-        new = ias_hf.IASForConditionalGeneration(ias_hf.IASConfig.from_preset(preset, tokenizer))
-        rates = [
-            BATCH_SIZE / seconds_per_step(new, rows, tokenizer, 2, kind) for kind in (ias_hf.IASTrainer, Seq2SeqTrainer)
-        ]
-        searching = milliseconds(new.eval(), 8, num_beams=4, min_new_tokens=64, max_new_tokens=64)
-        print_row(f"`{preset}`", f"{new.num_parameters() / 1e6:.1f}M", *(f"{rate:.0f}" for rate in rates), searching)
-
-    print_header("`train_tokenizer`", "Seconds")
-    for count in (300, 3000):
-        print_row(f"{count:,} articles", f"{seconds(lambda count=count: ias_hf.train_tokenizer(articles[:count])):.1f}")
+    for rewrite in (False, True):
+        summarizer(articles[-32:], rewrite=rewrite)
+    sweep_pipeline(summarizer, articles)
+    sweep_generate(summarizer, articles)
+    sweep_commands(articles, highlights)
 
 
 if __name__ == "__main__":

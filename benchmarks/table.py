@@ -1,30 +1,30 @@
 """Print the tables of docs/performance.md: ias_hf beside its peers, in one run. Use a quiet machine.
 
 pip install ".[benchmark]"
-python benchmarks/table.py --opennmt-python OPENNMT_VENV/bin/python
+python benchmarks/table.py
 """
 
 import argparse
+import itertools
 import json
-import lzma
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import peers
 import torch
 from measuring import (
-    SEARCH,
     SOURCE_TOKENS,
     add_data_argument,
     describe_machine,
-    load_articles,
-    print_header,
-    print_row,
+    in_turns,
+    load_pairs,
+    print_table,
     seconds,
+    texts_of,
 )
 from rouge_score.rouge_scorer import RougeScorer
 from training_speed import BATCH_SIZE, HAS_BF16, encode_pairs, seconds_per_step
@@ -32,174 +32,177 @@ from transformers import AutoModel, AutoTokenizer, pipeline
 
 import ias_hf
 from ias_hf.evaluation import ROUGE_KINDS, lead_sentences
-from ias_hf.training.self_critical import rouge_l_reward
 
-HERE = Path(__file__).parent
-LISTED, SINGLE, TURNS = 256, 24, 4
+LISTED, SINGLE, TURNS, TABLE_ROWS = 256, 24, 4, 100_000
+# Runs the command, and prints the seconds that it took after its imports, and its peak memory in kB (Linux).
+TIMED_COMMAND = """
+import sys, time, pathlib, ias_hf.cli.summarize
+start = time.perf_counter()
+assert ias_hf.cli.main(sys.argv[1:]) == 0
+print(time.perf_counter() - start, pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+"""
 
 
-def summarizing(articles, highlights, options):
-    summarizer = pipeline("summarization", model=ias_hf.DEFAULT_MODEL, device="cpu", max_source_length=SOURCE_TOKENS)
-    listed, tuning = articles[:LISTED], articles[LISTED : LISTED + 32]
+def load_summarizer():
+    return pipeline("summarization", model=ias_hf.DEFAULT_MODEL, device="cpu")
 
-    def ours(passes):
-        return lambda texts: [each["summary_text"] for each in summarizer(texts, num_iterations=passes, **SEARCH)]
 
-    def rate(summarize, texts):
-        return len(texts) / seconds(lambda: summarize(texts))
+def cut(articles):
+    """Each article's first 400 tokens, as text. Every system gets these same texts."""
+    spans = load_summarizer().text_encoder.kept_spans(articles, SOURCE_TOKENS)
+    return [article[:end] for article, (_, end) in zip(articles, spans, strict=True)]
 
-    def latency(summarize, texts):
-        summarize(tuning[:1])
-        return 1000 * statistics.mean(seconds(lambda text=text: summarize([text])) for text in texts)
 
-    def words(summarize):
-        return round(statistics.mean(len(summary.split()) for summary in summarize(listed[:SINGLE])))
+def our_systems(warm_up):
+    """The systems, and a function that makes ours forget the timed texts' words, which it keeps in a cache."""
+    summarizer = load_summarizer()
 
+    def summarize(texts, **options):
+        return [each["summary_text"] for each in summarizer(texts, **options)]
+
+    def forget():
+        summarizer.model.lexicon.clear()
+        summarize(warm_up)
+
+    rewrite = partial(summarize, rewrite=True)
+    systems = {"`ias-small`": summarize, "`ias-small`, `rewrite=True`": rewrite}
+    return {**systems, "The same, one pass": partial(rewrite, num_iterations=1)}, forget
+
+
+def t5_systems(tuning):
+    """For four beams and for one: CTranslate2 at its best setting for a list, and with all threads on one text."""
     with tempfile.TemporaryDirectory() as folder:
         t5 = {workers: peers.ctranslate2_t5(folder, workers) for workers in {1, torch.get_num_threads()}}
-    setups = {
-        (workers, size): lambda texts, each=each, size=size: each(texts, size)
-        for workers, each in t5.items()
-        for size in (2, 4, 16)
-    }
-    best = max(setups, key=lambda setup: rate(setups[setup], tuning))
-    t5_name = f"t5-small, CTranslate2 int8 ({best[0]} workers, batches of {best[1]})"
-    systems = {t5_name: setups[best], "ias-small, one pass": ours(1), "ias-small, two passes (default)": ours(None)}
-    ours(None)(tuning)
+    for beams in (4, 1):
+        setups = {
+            (workers, size): partial(t5[workers], batch_size=size, beams=beams) for workers in t5 for size in (2, 8)
+        }
+        best = min(setups, key=lambda setup, setups=setups: seconds(partial(setups[setup], tuning)))
+        name = f"t5-small, CTranslate2 int8, {beams} beam{'s' * (beams > 1)} (workers {best[0]}, batch {best[1]})"
+        yield name, setups[best], partial(t5[1], beams=beams)
 
-    # The systems take turns, so that a machine whose speed drifts favours none. T5 does a share of the list a turn.
-    rates, waits = ({name: [] for name in systems} for _ in range(2))
-    for turn in range(TURNS):
-        for name, summarize in systems.items():
-            rates[name].append(rate(summarize, listed[turn::TURNS] if name == t5_name else listed))
-            alone = (lambda texts: t5[1](texts, 1)) if name == t5_name else summarize
-            waits[name].append(latency(alone, listed[turn:SINGLE:TURNS]))
 
-    t5_rate, t5_latency = statistics.harmonic_mean(rates[t5_name]), statistics.mean(waits[t5_name])
-    print_header("System", "Articles/s", "Ratio", "One article, ms", "Ratio", "Words a summary")
-    for name, summarize in systems.items():
-        speed, wait = statistics.harmonic_mean(rates[name]), statistics.mean(waits[name])
-        ratios = f"{speed / t5_rate:.1f}x", f"{t5_latency / wait:.1f}x"
-        print_row(name, f"{speed:.1f}", ratios[0], f"{wait:.0f}", ratios[1], words(summarize))
-    for name, count in ((peers.T5, 8), (peers.BART, 2)):
-        summarize = peers.in_transformers(name)
-        speed, wait = rate(summarize, listed[:count]), 1000 / rate(summarize, listed[:1])
-        print_row(
-            f"{name}, transformers",
-            f"{speed:.2f}",
-            f"{speed / t5_rate:.2f}x",
-            f"{wait:.0f}",
-            f"{t5_latency / wait:.2f}x",
-            "",
+def summarizing(articles, highlights):
+    texts = cut(articles[: 2 * LISTED])
+    listed, others = texts[:LISTED], texts[LISTED:]
+    ours, forget = our_systems(others)
+    # Each system for a list, for one text, and the number of turns over which it goes through the list once.
+    systems = {name: (for_list, for_one, TURNS) for name, for_list, for_one in t5_systems(others[:16])}
+    systems |= {name: (each, each, 1) for name, each in {"sumy's TextRank": peers.text_rank(), **ours}.items()}
+    written = {name: [""] * LISTED for name in systems}
+
+    def rate(name, turn):
+        summarize, _, turns = systems[name]
+        share = slice(turn % turns, None, turns)
+        forget()
+        taken = seconds(lambda: written[name].__setitem__(share, summarize(listed[share])))
+        return len(listed[share]) / taken
+
+    def latency(name, turn):
+        forget()
+        return 1000 * statistics.mean(seconds(partial(systems[name][1], [text])) for text in listed[turn:SINGLE:TURNS])
+
+    for for_list, for_one, turns in systems.values():
+        for_list(others[: 32 // turns**2]), for_one(others[:1])
+    rates, waits = (in_turns({name: partial(measure, name) for name in systems}, TURNS) for measure in (rate, latency))
+    baseline = next(iter(systems))
+
+    def row(name, speed, wait):
+        ratios = (
+            f"{ratio:.3g}x" if ratio < 100 else f"{ratio:.0f}x"
+            for ratio in (speed / rates[baseline], waits[baseline] / wait)
         )
+        return [name, f"{speed:.3g}" if speed < 100 else f"{speed:.0f}", next(ratios), f"{wait:.1f}", next(ratios)]
+
+    rows = []
+    for name in systems:
+        scores = ias_hf.rouge(written[name], highlights[:LISTED])
+        rouge = " / ".join(f"{100 * scores[kind]:.1f}" for kind in ("rouge1", "rouge2", "rougeLsum"))
+        rows.append([*row(name, rates[name], waits[name]), rouge])
+    bart = peers.in_transformers(peers.BART)
+    speed, wait = 4 / seconds(lambda: bart(listed[:4])), 1000 * seconds(lambda: bart(listed[:1]))
+    rows.append([*row("bart-large-cnn, transformers", speed, wait), ""])
+    print_table(["System", "Articles/s", "Ratio", "One article, ms", "Ratio", "ROUGE-1 / 2 / Lsum"], rows)
 
 
-def training(articles, highlights, options):
-    large_tokenizer = ias_hf.train_tokenizer(articles + highlights, vocab_size=50_000)
-    large_rows = encode_pairs(articles[:512], highlights[:512], large_tokenizer)
-    theirs = None
-    print_header("Training", "Pairs/s", "Ratio")
-    if options.opennmt_python:
-        theirs = peers.opennmt_pairs_per_second(options.opennmt_python, large_rows, 50_000, BATCH_SIZE)
-        print_row("OpenNMT-py pointer-generator with coverage", f"{theirs:.1f}", "1x")
+def large_inputs(articles, highlights):
+    texts = cut(articles)
+    ours, forget = our_systems(texts[-LISTED:])
+    summarize = ours["`ias-small`"]
 
-    def report(name, step):
-        print_row(name, f"{BATCH_SIZE / step:.0f}", f"{BATCH_SIZE / step / theirs:.1f}x" if theirs else "")
+    def words_a_second(texts, _turn):
+        forget()
+        return sum(len(text.split()) for text in texts) / seconds(lambda: summarize(texts))
 
-    def report_cost(name, step, other, what):
-        print_row(name, f"{BATCH_SIZE / step:.0f}", f"takes {step / other:.2f}x {what}")
+    work = {"1,024 articles": texts[:1024], "80 documents of 4,000 words": texts_of(articles, 4000, 80)}
+    rates = in_turns({name: partial(words_a_second, each) for name, each in work.items()}, 5)
+    rows = [[name, f"{rate:,.0f} words/s", f"{rate / rates['1,024 articles']:.2f}x"] for name, rate in rates.items()]
 
-    sizes = {"vocab_size": 50_000, "decoder_size": 512, "attention_size": 512, "output_size": 512}
-    config = ias_hf.IASConfig.from_preset("pointer-generator-coverage", large_tokenizer, **sizes)
+    table_texts = list(itertools.islice(itertools.cycle(texts), TABLE_ROWS))
+    with tempfile.TemporaryDirectory() as folder:
+        table = Path(folder, "articles.jsonl")
+        table.write_text("".join(json.dumps({"text": text}) + "\n" for text in table_texts))
+        before = seconds(lambda: summarize(table_texts[:10_000]))
+        command = [sys.executable, "-c", TIMED_COMMAND, "summarize", table, "--output", Path(folder, "out.jsonl")]
+        taken, kilobytes = map(float, subprocess.run(command, check=True, capture_output=True).stdout.split())
+        listed = 20_000 / (before + seconds(lambda: summarize(table_texts[:10_000])))
+    rows.append(["The pipeline on a list of 10,000", f"{listed:,.0f} articles/s", "1.00x"])
+    measured = f"{TABLE_ROWS / taken:,.0f} articles/s, {kilobytes / 2**20:.2f} GB"
+    rows.append([f"`ias summarize` on a table of {TABLE_ROWS:,}", measured, f"{TABLE_ROWS / taken / listed:.2f}x"])
+    print_table(["Work", "Measured", "Ratio"], rows)
+
+
+def training(articles, highlights):
     tokenizer = AutoTokenizer.from_pretrained(ias_hf.DEFAULT_MODEL)
-    rows = encode_pairs(articles[:1600], highlights[:1600], tokenizer)
-    # OpenNMT-py batches pairs of like length, and so do we.
-    for each in (large_rows, rows):
-        each.sort(key=lambda row: len(row["labels"]))
+    pairs, steps = encode_pairs(articles[:1600], highlights[:1600], tokenizer), 6
+    # Batches of like summary length, spread from the shortest to the longest, as `ias train` makes them.
+    pairs.sort(key=lambda pair: len(pair["labels"]))
+    starts = torch.linspace(0, len(pairs), 2 * steps + 1)[1::2].long() - BATCH_SIZE // 2
+    pairs = [pair for start in starts.tolist() for pair in pairs[start : start + BATCH_SIZE]]
 
-    def like_lengths(pairs, steps):
-        """Batches of like summary length, spread evenly from the shortest to the longest."""
-        starts = torch.linspace(0, len(pairs), 2 * steps + 1)[1::2].long() - BATCH_SIZE // 2
-        return [row for start in starts.tolist() for row in pairs[start : start + BATCH_SIZE]]
-
-    def large(**settings):
-        model = ias_hf.IASForConditionalGeneration(config)
-        return seconds_per_step(
-            model, like_lengths(large_rows, 6), large_tokenizer, 6, train_sampling_strategy="sequential", **settings
-        )
-
-    def small(passes=1, **settings):
+    def pairs_a_second(_turn, passes=1, **settings):
         model = AutoModel.from_pretrained(
             ias_hf.DEFAULT_MODEL, num_iterations=passes, vary_iterations=False, dropout=0.0
         )
-        return seconds_per_step(
-            model, like_lengths(rows, 16), tokenizer, 16, train_sampling_strategy="sequential", **settings
+        return BATCH_SIZE / seconds_per_step(
+            model, pairs, tokenizer, steps, train_sampling_strategy="sequential", **settings
         )
 
-    precision = "bf16" if HAS_BF16 else "fp32"
-    report(f"`pointer-generator-coverage` at the same sizes, {precision}", large())
-    report(f"`ias-small`, one pass, {precision}", one_pass := small())
-    if HAS_BF16:
-        report("`pointer-generator-coverage` at the same sizes, fp32", large(bf16=False))
-        report("`ias-small`, one pass, fp32", small(bf16=False))
-    for passes in (2, 3):
-        report_cost(f"`ias-small`, {passes} passes", small(passes), one_pass, "the one-pass step")
-    reward_seconds = []
-
-    def timed_reward(*texts):
-        start = time.perf_counter()
-        rewards = rouge_l_reward(*texts)
-        reward_seconds.append(time.perf_counter() - start)
-        return rewards
-
-    step = small(rl_weight=0.9, reward_function=timed_reward)
-    share = 2 * statistics.mean(reward_seconds) / step  # it is called for the baseline and for the sample
-    report_cost("`ias-small`, self-critical", step, one_pass, f"the likelihood step; the reward is {share:.1%} of it")
-
-
-def scoring(articles, highlights, options):
-    predictions, references = lead_sentences(articles), highlights
-    if options.outputs:
-        with lzma.open(options.outputs) as lines:
-            rows = [json.loads(line) for line in lines]
-        predictions, references = [row["outputs"]["pointer-gen-cov"] for row in rows], [row["summary"] for row in rows]
-    scorer, theirs, ours = RougeScorer(ROUGE_KINDS, use_stemmer=True), [], {}
-    their_time = seconds(lambda: theirs.extend(map(scorer.score, references, predictions)))
-    our_time = seconds(lambda: ours.update(ias_hf.rouge(predictions, references)))
-    gap = max(abs(ours[kind] - statistics.mean(each[kind].fmeasure for each in theirs)) for kind in ours)
-    print_header(f"ROUGE, {len(references):,} pairs", "Seconds", "Ratio", "Largest gap between means, of 100")
-    print_row("`rouge_score`", f"{their_time:.1f}", "1x", "")
-    print_row("`ias_hf.rouge`, first call", f"{our_time:.1f}", f"{their_time / our_time:.1f}x", f"{100 * gap:.3f}")
-
-
-def processes(articles, highlights, options):
-    def run(*arguments):
-        return subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True, text=True).stdout
-
-    commands = {
-        "Importing torch and `transformers.pipeline`": ("-c", "import torch; from transformers import pipeline"),
-        "`ias summarize` on one article": ("-m", "ias_hf", "summarize", HERE.parent / "examples" / "article.txt"),
+    kinds = {
+        "Word by word, one pass": {},
+        "Word by word, two passes": {"passes": 2},
+        "Word by word, self-critical with one sample": {"rl_weight": 0.9},
+        "Sentences": {"rewrite": False},
+        "Sentences, self-critical with six samples": {"rewrite": False, "rl_weight": 0.9, "rl_num_samples": 6},
     }
-    print_header("Whole process", "Measured")
-    for name, command in commands.items():
-        run(*command)
-        print_row(name, f"{seconds(lambda command=command: run(*command), repeats=3):.2f} s")
-    print_row("Peak memory, training `ias` at the paper's sizes", f"{float(run(HERE / 'training_speed.py')):.1f} GB")
+    rates = in_turns({name: partial(pairs_a_second, **settings) for name, settings in kinds.items()}, 3)
+    rows = [[name, f"{rate:.0f}", f"{rate / rates['Word by word, one pass']:.2f}x"] for name, rate in rates.items()]
+    print_table([f"Training `ias-small`, {'bf16' if HAS_BF16 else 'fp32'}", "Pairs/s", "Ratio"], rows)
+
+
+def scoring(articles, highlights):
+    predictions, scorer, theirs, ours = lead_sentences(articles), RougeScorer(ROUGE_KINDS, use_stemmer=True), [], {}
+    their_time = seconds(lambda: theirs.extend(map(scorer.score, highlights, predictions)))
+    our_time = seconds(lambda: ours.update(ias_hf.rouge(predictions, highlights)))
+    gap = max(abs(ours[kind] - statistics.mean(each[kind].fmeasure for each in theirs)) for kind in ours)
+    rows = [
+        ["`rouge_score`", f"{their_time:.1f}", "1x", ""],
+        ["`ias_hf.rouge`, first call", f"{our_time:.2f}", f"{their_time / our_time:.1f}x", f"{100 * gap:.3f}"],
+    ]
+    print_table([f"ROUGE, {len(highlights):,} pairs", "Seconds", "Ratio", "Largest gap between means, of 100"], rows)
 
 
 def main():
-    # A child process inherits its parent's peak memory, and scoring must find no stem cached, so these two come first.
-    sections = {section.__name__: section for section in (processes, scoring, summarizing, training)}
+    # Scoring must find no stem cached, so it comes first.
+    sections = {section.__name__: section for section in (scoring, summarizing, large_inputs, training)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add_data_argument(parser)
     parser.add_argument("--only", nargs="+", choices=sections, default=list(sections))
-    parser.add_argument("--opennmt-python", help="the Python of an environment that has OpenNMT-py 3.5.1")
-    parser.add_argument("--outputs", help="See et al.'s test outputs as .jsonl.xz, to score instead of Lead-3")
     options = parser.parse_args()
-    data = load_articles(options.articles)
+    pairs = load_pairs(options.articles)
     print(describe_machine())
     for name in options.only:
-        sections[name](*data, options)
+        sections[name](*pairs)
 
 
 if __name__ == "__main__":

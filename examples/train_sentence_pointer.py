@@ -33,7 +33,7 @@ def parse_arguments():
     parser.add_argument("--documents", **files, help="texts whose own abstract or lead was taken out as the summary")
     parser.add_argument("--others", **files, help="any other pairs")
     parser.add_argument("--start-from", default=ias_hf.DEFAULT_MODEL, help="the rewriter to add a new pointer to")
-    parser.add_argument("--rounds", type=int, default=3, help="how often to go through the pairs")
+    parser.add_argument("--rounds", type=int, default=2, help="how often to go through the pairs")
     parser.add_argument("--seed", type=int, default=0)
     return parser.parse_args()
 

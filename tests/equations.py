@@ -22,7 +22,7 @@ class Transcription:
 
     def lstm(self, name, inputs):
         w = {kind: self.weights[f"{name}.{kind}_l0"] for kind in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")}
-        h = cell = self.zeros(self.config.encoder_size)
+        h = cell = self.zeros(w["weight_hh"].shape[1])
         states = []
         for x in inputs:
             i, f, g, o = (w["weight_ih"] @ x + w["bias_ih"] + w["weight_hh"] @ h + w["bias_hh"]).chunk(4)

@@ -29,14 +29,22 @@ class Occurrences:
         self.group = joined([each.group + first for each, first in zip(sizes, first_groups, strict=False)])  # [K * N]
         self.repeats = joined([_repeats_in_sentence(each, slot) for each in sizes])  # [K * N]
         self.is_whole = joined([each.hashes != 0 for each in sizes])  # [U]
-        self._slots_by_group = joined([slot[each.positions] for each in sizes])
-        self._group_starts = joined([each.starts + k * count for k, each in enumerate(sizes)])
+        self._spans = documents.tensor(np.diff(documents.slot_starts, append=count))  # [B * S] positions in a slot
         self._slot_starts = joined([documents.slot_starts + k * count for k in range(len(sizes))])
 
     def uses(self, chosen: Tensor) -> Tensor:
         """[U, G]: how often each row's `chosen` [B, G, S] sentences use each n-gram."""
-        by_slot = chosen.mT.flatten(0, 1).float().contiguous()
-        return F.embedding_bag(self._slots_by_group, by_slot, self._group_starts, mode="sum")
+        rows = chosen.shape[1]
+        slots, row = chosen.mT.flatten(0, 1).nonzero().unbind(1)
+        # Few sentences are chosen, so visit only their positions.
+        spans = self._spans[slots]
+        owner = torch.repeat_interleave(spans)
+        positions = (self._slot_starts[slots] + spans - spans.cumsum(0))[owner] + torch.arange(
+            len(owner), device=row.device
+        )
+        cells = (self.group.view(self._shape[0], -1).index_select(1, positions) * rows + row[owner]).flatten()
+        uses = self.repeats.new_zeros(len(self.is_whole) * rows)
+        return uses.index_add_(0, cells, uses.new_ones(len(cells))).view(-1, rows)
 
     def totals(self, values: Tensor, weights: Tensor | None = None) -> Tensor:
         """[K, B, G, S]: the sum of `values` [U, G] over each sentence's n-grams, times `weights` [K * N]."""
