@@ -41,7 +41,7 @@ _DUMMY_IT = re.compile(
 )
 _PRONOUN_ATTRIBUTION = re.compile(
     r",[\"'”’]? (?:he|she|they) (?:also )?(?:said|says|added|adds|told|wrote|writes|explained|continued|asked|recalled"
-    r"|replied|noted|claimed|argued|insisted|admitted|tweeted|warned)\b"
+    r"|replied|noted|claimed|argued|insisted|admitted|tweeted|warned|\w{2,12}ed(?=[.,]))\b"
 )
 _FIRST_WORD = re.compile(r"[\"'“‘(]{0,3}(\w{1,20})")
 _OPENING_QUOTES, _CLOSING_QUOTES = "\"'“‘»«„", "\"'”’«»“"

@@ -1,6 +1,7 @@
 """Recognize what is not prose: captions, credits, bylines, references, tables, code and page furniture."""
 
 import re
+import string
 
 from .word_lists import word_set
 
@@ -15,8 +16,8 @@ _OPENING = re.compile(
     r"|sign up (?:for|to) our|subscribe (?:to our|now)|we use cookies|this (?:web)?site uses cookies|sent from my"
     r"|all rights reserved|advertisement\W*$|e-mail to a friend|copyright (?:©|\(c\)|\d{4})|©|index terms"
     r"|retrieved (?:on )?(?:\d|\w+ \d)|archived from|in proc(?:eedings|\.)|arxiv:|page \d+(?: of \d+)?$"
-    r"|https?://\S+$|www\.\S+$|>>> |\$ [a-z]|\$\$|```|def \w+\(|class \w+[(:]|import [\w.]+$|from [\w.]+ import "
-    r"|#include|\.\. [\w_]"
+    r"|https?://\S+$|www\.\S+$|>+ |\$ [a-z]|\$\$|```|def \w+\(|class \w+[(:]|import [\w.]+$|from [\w.]+ import "
+    r"|the opinions expressed in|#include|\.\. [\w_]"
     rf"|(?:{_LABELS}) ?:"
 )
 _BYLINE = re.compile(r"(?:By|BY|\w+ by)(?: (?:[A-Z][\w.'’-]*,?|and|for|in)){2,12} ?\.?$")
@@ -25,7 +26,7 @@ _ENDINGS = (
     *(f"contributed {what}." for what in ("to this report", "to this story", "to this article", "reporting")),
     *("ights reserved.", "or redistributed.", "Getty Images", "Getty Images)", "Getty Images.", "{", "}", ");"),
 )
-_LETTERS = re.compile(r"[^\x21-\x40\x5b-\x60\x7b-\x7e\s]+")  # Whatever is not an ASCII digit or symbol.
+_NOT_SYMBOLS = bytes(code for code in range(256) if chr(code) not in string.digits + string.punctuation)
 
 _CAPTION = re.compile(
     r"(?:Fig(?:ure|\.)?|FIG(?:URE|\.)?|Table|TABLE|Exhibit|Listing|Algorithm|Chart|Plate)"
@@ -33,7 +34,7 @@ _CAPTION = re.compile(
 )
 _CAPTION_STARTS = ("Fig", "FIG", "Table", "TABLE", "Exhibit", "Listing", "Algorithm", "Chart", "Plate")
 _REFERENCE = re.compile(
-    r"\^ |\[\d{1,3}\] [A-Z][\w-]{0,30}[.,]|[A-Z][\w'’-]{1,30}, (?:[A-Z]\.[ -]?){1,3}(?:,? ?&|, [A-Z]|,? ?\(\d{4})"
+    r"\^ |>+ |\[\d{1,3}\] [A-Z][\w-]{0,30}[.,]|[A-Z][\w'’-]{1,30}, (?:[A-Z]\.[ -]?){1,3}(?:,? ?&|, [A-Z]|,? ?\(\d{4})"
 )
 _LONGEST_ENTRY = 1200  # characters
 _REFERENCE_HEADINGS = word_set("references bibliography citations footnotes") | {"works cited", "further reading"}
@@ -48,13 +49,12 @@ def is_boilerplate(sentence: str) -> bool:
         return True
     if "|" in sentence and (sentence[0] == "|" or sentence.count(" | ") > 1):
         return True
-    if len(sentence) > 30 and sentence[12:26].replace(" ", "").isalpha():  # Saves counting the letters of plain prose.
-        return False
-    return 2 * len(_LETTERS.sub("", sentence).replace(" ", "")) > len(sentence) - sentence.count(" ")
+    symbols = len(sentence.encode(errors="ignore").translate(None, _NOT_SYMBOLS))
+    return 4 * symbols > len(sentence) and 2 * symbols > len(sentence) - sentence.count(" ")
 
 
 def is_entry(text: str, start: int, end: int, follows_references: bool) -> bool:
-    """Whether the whole paragraph `text[start:end]` is a caption or an entry in a list of references."""
+    """Whether the whole paragraph `text[start:end]` is a caption, a quoted reply or a reference entry."""
     if end - start > _LONGEST_ENTRY:
         return False
     if follows_references and _YEAR_OR_ADDRESS.search(text, start, end):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from .anaphora import leans_on_previous
 from .boilerplate import heads_references, is_boilerplate, is_entry
 from .boundaries import ends_with_stop, find_spans
-from .layout import Block, Kind, find_blocks
+from .layout import Block, Kind, find_blocks, on_one_line
 from .markup import PlainText
 from .quotations import find_partial_quotations
 from .trims import has_citation_marks, trim
@@ -54,7 +54,7 @@ def read_sentences(text: str) -> list[Sentence]:
     plain = PlainText(text)
     blocks = find_blocks(plain.text)
     spans = [_spans_of(block, plain.text) for block in blocks]
-    bodies = _on_one_line(plain.text, spans)
+    bodies = [on_one_line(plain.text[start:end]) for block_spans in spans for start, end in block_spans]
     if len(bodies) > 1:
         is_cited = has_citation_marks(plain.text)
         bodies = [trim(body, is_cited) for body in bodies]
@@ -62,7 +62,7 @@ def read_sentences(text: str) -> list[Sentence]:
 
     sentences = []
     for paragraph, (block, block_spans) in enumerate(zip(blocks, spans, strict=True)):
-        speaker = " ".join(plain.text[block.start : block.body].split()) + " " if block.kind is Kind.TURN else ""
+        speaker = on_one_line(plain.text[block.start : block.body].rstrip()) + " " if block.kind is Kind.TURN else ""
         block_spans[0] = block.start, block_spans[0][1]  # The first span holds the bullet or name too.
         for (start, end), (body, role) in zip(block_spans, texts_and_roles, strict=False):
             if plain.is_changed:
@@ -73,11 +73,6 @@ def read_sentences(text: str) -> list[Sentence]:
 
 def _spans_of(block: Block, text: str) -> _Spans:
     return [(block.body, block.end)] if block.kind is Kind.HEADING else find_spans(text, block.body, block.end)
-
-
-def _on_one_line(text: str, spans: list[_Spans]) -> list[str]:
-    pieces = [text[start:end] for block_spans in spans for start, end in block_spans]
-    return [piece if piece.isprintable() and "  " not in piece else " ".join(piece.split()) for piece in pieces]
 
 
 def _roles(text: str, blocks: list[Block], spans: list[_Spans], sentences: list[str]) -> list[Role]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from .boundaries import STOPS, ends_with_stop, find_spans
 from .markup import SOFT_BREAK
-from .word_lists import AFTER_ORDINALS, NEVER_LAST, SENTENCE_OPENERS
+from .word_lists import AFTER_ORDINALS, NEVER_LAST, SELDOM_LAST, SENTENCE_OPENERS
 
 _RARE_BREAKS = "\r\v\f\x85\u2028\u2029" + SOFT_BREAK
 _LINE = re.compile(rf"\S[^\n{_RARE_BREAKS}]*")
@@ -23,6 +23,9 @@ _SPEAKER = re.compile(
 _STOP = re.compile(rf"[{STOPS}](?![a-z0-9/])")
 # A rule or underline, a code fence, or a row of a table.
 _LINE_APART = re.compile(r"[-=~^*_+#]{3,}$|```|\|.*\|$")
+_CJK = r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uff9f]"  # These wrap after any character.
+_UNSPACED = re.compile(_CJK)
+_UNSPACED_BREAK = re.compile(rf"(?<={_CJK})[\r\n]++(?={_CJK})")
 _ADDRESS = re.compile(r"(?:\w+: )?<?(?:https?://|www\.)\S+")
 # Letters differ in width, so a line of a PDF is full some way short of the usual number of characters.
 _FULL_SHARE = 0.8
@@ -82,6 +85,13 @@ def find_blocks(text: str) -> list[Block]:
     return blocks
 
 
+def on_one_line(text: str) -> str:
+    """Join the lines of a part of a block, with single spaces between its words."""
+    if text.isprintable() and "  " not in text:
+        return text
+    return " ".join((text if text.isascii() else _UNSPACED_BREAK.sub("", text)).split())
+
+
 def _block(start: int, line: str, is_dialogue: bool) -> Block:
     end = start + len(line)
     marker = _MARKER.match(line)
@@ -98,7 +108,9 @@ def _break(line: str, following: str, gap: str) -> _Break:
     newlines = 2 if gap == "\n\n" else max(gap.count("\n"), gap.count("\r"), 1 + ("\u2029" in gap))
     if ends_with_stop(line):
         return _Break(line, following, newlines, True, False)
-    goes_on = (line[-1] == "," and line.count(" ") > 2) or line.rpartition(" ")[2] in NEVER_LAST
+    last_word = line.rpartition(" ")[2]
+    goes_on = (line[-1] == "," and line.count(" ") > 2) or last_word in NEVER_LAST
+    goes_on = goes_on or (last_word in SELDOM_LAST and _first_word(following) not in SENTENCE_OPENERS)
     starts_small = following[0].islower() and _first_word(following).islower() and not _ADDRESS.fullmatch(following)
     return _Break(line, following, newlines, False, goes_on or starts_small)
 
@@ -144,7 +156,7 @@ class _Wrapping:
 
     @cached_property
     def _longest_line(self) -> int:
-        return max((len(line) for line in self._lines if " " in line), default=0)
+        return max((len(line) for line in self._lines if " " in line or _is_unspaced(line)), default=0)
 
     def _leaves_no_room(self, place: _Break) -> bool:
         return len(place.line) <= _WIDEST_WRAP and _is_full(place, self._longest_line, share=1)
@@ -162,7 +174,7 @@ class _Wrapping:
             return _is_full(place, self.width) and (len(line) <= 2 * self.width + 30 or " " not in line)
         if place.is_final:
             return line[-1] == "." and not _ends_sentence(line, following)  # "Mr." ends no line of its own accord.
-        is_wide = 30 <= len(line) <= _WIDEST_WRAP and _is_full(place, self._longest_line)
+        is_wide = 10 <= len(line) <= _WIDEST_WRAP and _is_full(place, self._longest_line)
         return is_wide and self._is_punctuated and _first_word(following) not in SENTENCE_OPENERS
 
 
@@ -173,7 +185,12 @@ def _ends_sentence(line: str, following: str) -> bool:
 
 
 def _is_full(place: _Break, width: float, share: float = _FULL_SHARE) -> bool:
-    return len(place.line) + 1 + len(_first_word(place.following)) >= share * width
+    next_word = place.following[0] if _is_unspaced(place.following) else _first_word(place.following)
+    return len(place.line) + 1 + len(next_word) >= share * width
+
+
+def _is_unspaced(line: str) -> bool:
+    return _UNSPACED.match(line) is not None
 
 
 def _continues(text: str, last: Block, block: Block, place: _Break, wrapping: _Wrapping) -> bool:
@@ -187,7 +204,8 @@ def _continues(text: str, last: Block, block: Block, place: _Break, wrapping: _W
     if _LINE_APART.match(place.line) or _LINE_APART.match(place.following):
         return False
     if block.kind is Kind.PARAGRAPH:
-        return wrapping.made(place)
+        is_hanging = last.kind is Kind.ITEM and place.newlines == 1 and text[block.start - 1] == " "
+        return is_hanging or wrapping.made(place)
     # Wrapping can put a dash or a number first on a line, and then it is no bullet.
     if place.line[-1] == ":" or (place.is_final and _ends_sentence(place.line, place.following)):
         return False

@@ -27,10 +27,9 @@ def find_partial_quotations(sentences: list[str]) -> set[int]:
             if opens:
                 opened[is_single] = index
             elif first is None:
-                if position + 1 == len(sentence) and is_single and sentences[index + 1 : index + 2]:
+                partial.add(index)
+                if position + 1 == len(sentence) and "".join(sentences[index + 1 : index + 2]).startswith("I "):
                     opened[is_single] = index + 1  # An opening mark on the wrong side of its space.
-                else:
-                    partial.add(index)
     return partial | set(opened.values())
 
 

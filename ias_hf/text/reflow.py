@@ -1,7 +1,7 @@
 """Turn text as people paste it into running prose."""
 
 from .boundaries import ends_with_stop
-from .layout import Kind, find_blocks
+from .layout import Kind, find_blocks, on_one_line
 from .markup import PlainText
 
 
@@ -9,7 +9,7 @@ def reflow(text: str) -> str:
     """Undo markup, join wrapped lines and paragraphs with single spaces, and give headlines and items a full stop."""
     plain = PlainText(text).text
     paragraphs = [
-        " ".join(plain[block.start if block.kind is Kind.TURN else block.body : block.end].split())
+        on_one_line(plain[block.start if block.kind is Kind.TURN else block.body : block.end])
         for block in find_blocks(plain)
     ]
     stopped = [part if part[-1] in ":;," or ends_with_stop(part) else f"{part}." for part in paragraphs[:-1]]

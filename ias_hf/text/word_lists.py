@@ -10,7 +10,7 @@ def word_set(words: str) -> frozenset[str]:
 NEVER_FINAL = word_set(
     "mr mrs ms messrs mme mlle dr drs prof rev fr hon pres gov govs sen sens rep reps gen col maj capt cpl lt sgt adm "
     "cmdr det insp supt brig pvt pfc spc lieut atty asst msgr smt shri mt vs v cf viz e.g i.e eg ie "
-    "bzw z.b d.h ggf vgl sog inkl evtl hr sra srta dra dott sig.ra p.ej ул им проф т.е т.к"
+    "bzw z.b d.h ggf vgl sog inkl evtl hr ee sra srta dra dott sig.ra p.ej ул им проф т.е т.к"
 )
 BEFORE_NUMBERS = word_set(
     "no nos vol vols p pp fig figs eq eqs eqn sec sect ch chap art arts para ref refs tab ca est tel ext op rs re ver "
@@ -30,6 +30,7 @@ SENTENCE_OPENERS = word_set(
 )
 # No sentence or heading ends in one of these, so a line that does was wrapped.
 NEVER_LAST = word_set("a an and as at because between by for from into its of or than that the their to with")
+SELDOM_LAST = word_set("are been did has have in is no not never on was were will without - –")
 # In German, a number and a full stop after the first kind of word or before the second is an ordinal: "am 3. Mai".
 BEFORE_ORDINALS = word_set("am im vom zum zur beim der die das dem den des seinem seinen seiner ihrem ihren ihrer bzw.")
 AFTER_ORDINALS = word_set("Januar Februar März Mai Juni Juli Oktober Dezember Jahrhundert Jahrhunderts Platz Mal")

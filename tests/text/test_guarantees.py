@@ -41,7 +41,8 @@ def test_spans_are_ordered_and_disjoint_and_texts_are_one_line(text):
 @given(made_of(WORDS + [piece for piece in PUNCTUATION if piece != ":"]))
 def test_without_markup_or_trims_only_white_space_differs(text):
     sentences = read_sentences(text)
-    assert [each.text for each in sentences] == [" ".join(text[each.start : each.end].split()) for each in sentences]
+    for each in sentences:
+        assert each.text.replace(" ", "") == "".join(text[each.start : each.end].split())
     assert "".join(each.text for each in sentences).replace(" ", "") == "".join(text.split())
 
 

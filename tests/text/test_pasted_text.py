@@ -99,6 +99,30 @@ def test_every_sentence_of_a_turn_names_its_speaker():
     assert texts(chat) == ["Anna: The boat is late.", "Anna: We wait.", "Dr. Lam: how long", "Anna: an hour"]
 
 
+def test_chinese_is_unwrapped_without_spaces_and_keeps_its_heading_apart():
+    sentences = [
+        "今天早上港口的雾很大，所以渡轮晚了一个小时才出发。",
+        "乘客在码头上喝茶，等了很久。",
+        "下午的航班照常。",
+    ]
+    assert texts(textwrap.fill("".join(sentences), 12)) == sentences
+    assert texts("渡轮晚点\n" + "\n".join(sentences)) == ["渡轮晚点", *sentences]
+
+
+def test_an_underlined_heading_and_table_rows_are_not_joined_to_prose():
+    lines = ["Ferry times and fares for the winter", "=" * 36, "| Oslo | 9 | 12 |", "| Bergen | 10 | 14 |"]
+    assert texts("\n".join([*lines, wrap(CLEAN, 36)])) == [*lines, *SENTENCES]
+
+
+@pytest.mark.parametrize("text", ["The board did\nNOT approve it.", "Police did not arrest\nBo Lam on Monday."])
+def test_one_sentence_on_two_short_lines_stays_whole(text):
+    assert texts(text) == [text.replace("\n", " ")]
+
+
+def test_an_indented_line_continues_its_item():
+    assert texts("- milk from the shop\n  Tern Bay side\n- bread") == ["milk from the shop Tern Bay side", "bread"]
+
+
 def test_unpunctuated_lines_stay_apart():
     lines = ["are you there", "yes but the train is late again today", "ok see you"]
     assert texts("\n".join(lines)) == lines

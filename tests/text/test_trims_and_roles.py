@@ -76,6 +76,7 @@ ROLES = {
         "CNN's Ann Moor contributed to this report.",
         "Moor, A. (2019). Ferries of the north. Tern Press.",
         "| Oslo | Bergen | Tromsø |",
+        "> A quoted reply. It goes on.",
         "def sail(ship):",
         "We use cookies to improve this site.",
         "12.5 13.1 (14.0) 15%",
