@@ -11,8 +11,11 @@ _NOT_PROSE = {
     *("annotation", "annotation-xml", "button", "caption", "del", "figcaption", "footer", "iframe", "nav", "noscript"),
     *("object", "pre", "rp", "rt", "s", "script", "select", "strike", "style", "svg", "template", "textarea", "title"),
 }
-# Links that MediaWiki, Sphinx and MkDocs put into headings, and their own notes and contents.
-_NOT_PROSE_CLASSES = {"mw-editsection", "headerlink", "hatnote", "thumbcaption", "toc", "navheader", "navfooter"}
+# What MediaWiki, Sphinx, MkDocs and DocBook call their heading links, notes, captions and contents.
+_NOT_PROSE_CLASSES = {
+    *("footnote", "footnote-ref", "footnote-reference", "hatnote", "headerlink", "mw-editsection", "navfooter"),
+    *("navheader", "thumbcaption", "toc"),
+}
 _NOT_PROSE_ROLES = {"navigation", "banner", "contentinfo", "search", "doc-noteref", "doc-endnotes", "doc-bibliography"}
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _CITATION_MARK = re.compile(r"\s*\[[^\[\]]{1,30}\]\s*")

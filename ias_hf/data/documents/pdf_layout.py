@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ...text.markup import PlainText
+from ...text.word_lists import NEVER_LAST
 from ...text.word_repair import UNSPACED
 from .blocks import BULLET, Block, ends_sentence, one_line
 
@@ -15,7 +16,7 @@ _CAPTION = re.compile(
 )
 _NUMBERED = re.compile(r"(?:\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})[.)]|\[\d+\]) ")
 _LABEL = re.compile(r"[(\[]?(?:\d[\d.]{0,7}|[A-Za-z][\d.]{0,5}|[ivxIVX]{2,4})[.)\]]? ")  # of a section or an item
-_SECTION_NUMBER = re.compile(r"\d{1,2}(?:\.\d{1,2})+\.? [A-Z]")
+_SECTION_NUMBER = re.compile(r"\d{1,2}(?:\.\d{1,2})+\.? [A-Z]|(?:Article|Chapter|Part|Section) [\dIVX]+$")
 _DOT_LEADER = re.compile(r"(?:\. ?){5}[. ]{0,300}[\divx, ]{1,30}$")
 _PAGE_NUMBER = re.compile(r"\d+|\b[ivx]+\b")
 _SPACE_IN_UNSPACED_SCRIPT = re.compile(rf"(?<=[{UNSPACED}，。、]) (?=[{UNSPACED}，。、])")
@@ -144,29 +145,36 @@ def _paragraphs(lines: list[Line], body: _Body) -> list[Paragraph]:
 
 
 def _starts_paragraph(line: Line, paragraph: Paragraph, nearby: list[Line], body: _Body) -> bool:
+    """Whether a gap, a bullet, another font, an indent or a short line before it parts `line` from `paragraph`."""
     previous = paragraph[-1]
     step = (previous.baseline - line.baseline) / line.size
     if not _same_size(previous, line) or not 0.5 < step < 1.2 * max(body.leading, 1.2):
         return True
     has_ended = ends_sentence(previous.text) or previous.text.endswith((":", ";"))
-    margin = max(other.right for other in (*nearby, line) if other.left < previous.right)
-    next_word = (line.right - line.left) * min(len(line.text.partition(" ")[0]) + 1, 30) / len(line.text)
-    had_room = margin - previous.right > next_word + (1 if has_ended else 4) * line.size
-    if BULLET.match(line.text) and (
-        line.text[0] not in "-–*" or has_ended or had_room or BULLET.match(paragraph[0].text)
-    ):
+    is_short = _room_left(previous, line, nearby) > (1 if has_ended else 4) * line.size
+    # A dash that happens to start a line is no bullet.
+    is_sure_bullet = line.text[0] not in "-–*" or has_ended or is_short or BULLET.match(paragraph[0].text)
+    if BULLET.match(line.text) and is_sure_bullet:
         return True
     if (previous.is_bold, previous.is_monospaced) != (line.is_bold, line.is_monospaced):
-        return had_room or has_ended or (previous.is_bold and line.text[0].isupper() and len(paragraph) < 3)
-    if (
-        line.text[0].islower()
-        and not has_ended
-        or _is_display_type(line, body)
-        and not _SECTION_NUMBER.match(line.text)
-    ):
+        return is_short or has_ended or (previous.is_bold and line.text[0].isupper() and len(paragraph) < 3)
+    is_mid_sentence = not has_ended and (line.text[0].islower() or _ends_mid_phrase(previous))
+    is_mid_title = _is_display_type(line, body) and not _SECTION_NUMBER.match(line.text)
+    if is_mid_sentence or is_mid_title:
         return False
     is_indented = len(paragraph) > 1 and line.left - previous.left > 0.7 * line.size
-    return had_room or has_ended and (is_indented or bool(_NUMBERED.match(line.text)))
+    return is_short or (has_ended and (is_indented or bool(_NUMBERED.match(line.text))))
+
+
+def _room_left(line: Line, following: Line, nearby: list[Line]) -> float:
+    """The space that would be left in the column after `line` if it took the first word of `following` too."""
+    margin = max(other.right for other in nearby if other.left < line.right)
+    share = min(len(following.text.partition(" ")[0]) + 1, 30) / len(following.text)
+    return margin - line.right - share * (following.right - following.left)
+
+
+def _ends_mid_phrase(line: Line) -> bool:
+    return line.text.rpartition(" ")[2] in NEVER_LAST
 
 
 def _same_size(line: Line, other: Line) -> bool:
@@ -193,13 +201,20 @@ def _is_prose(paragraph: Paragraph, page: list[Line], body: _Body) -> bool:
         return False
     if not ends_sentence(text) and sum(map(str.isalpha, text)) < (0.75 if "=" in text else 0.5) * len(text):
         return False
-    if first.size > 0.93 * body.size:
-        return True
-    if len(text) < 60 and not ends_sentence(text) and first.size < 0.8 * body.size:
+    is_label = len(text) < 60 and not ends_sentence(text) and first.size < 0.8 * body.size
+    return not is_label and not _is_footnote(first, page, body)
+
+
+def _is_footnote(first: Line, page: list[Line], body: _Body) -> bool:
+    """Whether a paragraph is small and ends its column. Unless it is much smaller, it must also follow a mark."""
+    if first.size > 0.93 * body.size or first.baseline > body.footnote_zone:
         return False
-    # An abstract or a quotation is small too, but stands higher or has the body under it.
-    column = [line for line in page if line.size >= body.size and line.left < first.right and first.left < line.right]
-    return first.baseline > body.footnote_zone or not column or any(line.baseline < first.baseline for line in column)
+    column = [line for line in page if line.left < first.right and first.left < line.right]
+    body_heights = [line.baseline for line in column if line.size >= body.size]
+    if not body_heights or min(body_heights) < first.baseline:
+        return False
+    notes = (line for line in column if first.baseline <= line.baseline < min(body_heights))
+    return first.size < 0.85 * body.size or any(line.text[0].isdigit() or line.text[0] in "*∗†‡" for line in notes)
 
 
 def _resumes(paragraph: Paragraph, following: Paragraph, body: _Body) -> bool:
@@ -212,7 +227,7 @@ def _resumes(paragraph: Paragraph, following: Paragraph, body: _Body) -> bool:
         return False
     widest = max(line.right - line.left for line in (*paragraph[-3:], *following[:3]))
     is_full = last.right - last.left > 0.8 * widest and len(last.text) > 30
-    return first.text[0].islower() or (is_full and not last.text.endswith(":"))
+    return first.text[0].islower() or _ends_mid_phrase(last) or (is_full and not last.text.endswith(":"))
 
 
 def _marked_text(paragraph: Paragraph) -> str:

@@ -44,6 +44,11 @@ def test_a_short_last_line_or_an_indent_starts_a_paragraph_without_a_gap(read):
     assert read(page).split("\n\n") == [" ".join(full), " ".join(SECOND)]
 
 
+def test_a_short_line_that_ends_inside_a_phrase_goes_on(read):
+    lines = [FIRST[0], "transport office of the", "Harbour Board."]
+    assert read(column(lines)) == " ".join(lines)
+
+
 def test_a_word_broken_at_a_line_end_is_joined_and_a_compound_keeps_its_hyphen(read):
     lines = [
         "The deep-water quay is full, so the port has rented a second ware-",
@@ -66,6 +71,11 @@ def test_a_sentence_goes_on_past_a_footnote_and_running_heads_and_knows_its_page
     assert document.text == PROSE
     places = [0, PROSE.index("transport") - 2, PROSE.index("transport"), PROSE.index("Ferries"), len(PROSE) - 1]
     assert [document.page_of(place) for place in places] == [1, 1, 2, 3, 3]
+
+
+def test_slightly_smaller_text_at_the_foot_of_a_page_is_a_footnote_only_with_a_mark(read):
+    assert read([*column(FIRST), *column(SECOND, 100, size=10)]) == PROSE
+    assert read([*column(FIRST), *column([f"1 {SECOND[0]}", SECOND[1]], 100, size=10)]) == " ".join(FIRST)
 
 
 def test_an_empty_page_still_counts(save):

@@ -27,7 +27,8 @@ def test_a_page_gives_its_article_and_makes_no_request(save, monkeypatch):
     <table><tr><th>Route</th><th>Fare</th></tr><tr><td>North</td><td>Free</td></tr></table>
     <pre>timetable --route north</pre><p style="display: none">This sentence is hidden from every reader.</p>
     <figure><figcaption>The bridge at dawn, seen from the north pier.</figcaption></figure>
-    <h2>Getting across<span class="mw-editsection">[edit]</span></h2><p>{FERRIES}</p>
+    <h2>Getting across<span class="mw-editsection">[edit]</span></h2>
+    <p>{FERRIES} <a class="footnote-reference" href="#note">2</a></p>
     <ul><li>Cyclists <b>ride</b> free with the code <code>BIKE</code> until May.</li>
     <li>10<sup>6</sup> cars wait.</li></ul>
     <h2>References</h2><ol><li>A. Rust, Bridges by the Sea, Harbour Press, 1998.</li></ol>"""
