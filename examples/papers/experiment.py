@@ -19,6 +19,7 @@ from ias_hf.training.fit.staged_trainer import has_fast_bf16
 
 TOKENIZER_PAIRS = 20_000
 ROW_SETTINGS = {"use_attention", "use_pointer", "use_coverage", "num_iterations"}
+WORDS_ONLY = {"use_sentence_pointer": False, "rewrite": True}  # as in the papers
 
 
 class Experiment:
@@ -81,7 +82,7 @@ class Experiment:
         return trainer.predict(as_dataset(encoder, self.test)).metrics["test_accuracy"]
 
     def _settings(self, row):
-        settings = {"max_draft_length": self.corpus.summary_tokens} | self.recipe.config | row.config
+        settings = WORDS_ONLY | {"max_draft_length": self.corpus.summary_tokens} | self.recipe.config | row.config
         has_gate = ias_hf.IASConfig.from_preset(row.preset).gate_position is not None
         return settings if has_gate else settings | {"gate_position": None}
 

@@ -2,9 +2,9 @@
 
 from matplotlib.figure import Figure
 
-from ias_hf.evaluation import bootstrap_interval, paired_bootstrap, rouge_per_pair
+from ias_hf.evaluation import ROUGE_NAMES, bootstrap_interval, format_table, paired_bootstrap, rouge_per_pair
 
-KINDS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeLsum": "ROUGE-Lsum"}
+KINDS = {kind: ROUGE_NAMES[kind] for kind in ("rouge1", "rouge2", "rougeLsum")}
 COSTS = ("Parameters", "Minutes")
 
 
@@ -35,9 +35,7 @@ def costs(record):
 
 
 def print_table(columns, rows):
-    print()
-    for cells in (columns, ["---"] * len(columns), *rows):
-        print("|", " | ".join(cells), "|")
+    print("\n" + format_table(rows, columns, markdown=True))
 
 
 def print_differences(scores, comparisons):

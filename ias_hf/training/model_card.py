@@ -39,6 +39,7 @@ class CardDetails:
     dataset: Names = None  # names for people; of a file, only the last part is shown
     dataset_args: Names = None  # each dataset's configuration
     metrics: Mapping[str, float] | None = None  # by default, the latest evaluation's
+    settings: Mapping[str, Any] | None = None  # by default, the trainer's arguments
     notes: str = ""  # Markdown for the end of the card
 
 
@@ -83,7 +84,7 @@ def model_card(trainer: Trainer, details: CardDetails) -> ModelCard:
         + (f" on {', '.join(map(_escaped, datasets))}." if datasets else "."),
         _usage(trainer),
         _table("Results", "Metric", scores),
-        _table("Training", "Setting", _settings(trainer)),
+        _table("Training", "Setting", details.settings or _settings(trainer)),
         details.notes,
     ]
     return ModelCard("\n\n".join(filter(None, sections)) + "\n")

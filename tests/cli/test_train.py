@@ -22,11 +22,12 @@ from ias_hf.training.fit.workspace import Workspace
 
 def save_and_pause(workspace, state, save=Workspace.save):
     save(workspace, state)
-    if state["progress"]["step"] >= 27:
+    if state["progress"]["step"] >= 29:
         print("paused", flush=True)
         input()
 
-Workspace.save, stage_callback._SECONDS_BETWEEN_SAVES = save_and_pause, 0
+Workspace.save = save_and_pause
+stage_callback._SECONDS_BETWEEN_SAVES = stage_callback._TRAINING_PER_SAVE = 0
 kernels.disable()
 main()
 """
@@ -74,7 +75,7 @@ def test_progress_goes_to_standard_error_and_results_to_standard_output(tmp_path
 def test_the_same_command_resumes_after_a_kill(table, trained_folder, tmp_path, capsys, plain_torch):
     def command(name):
         return train(
-            "--train-file", table, "--model", trained_folder, "--max-steps", 50, "--output-dir", tmp_path / name
+            "--train-file", table, "--model", trained_folder, "--max-steps", 40, "--output-dir", tmp_path / name
         )
 
     with subprocess.Popen([sys.executable, "-c", PAUSING, *command("killed")], stdin=PIPE, stdout=PIPE) as process:
@@ -82,7 +83,7 @@ def test_the_same_command_resumes_after_a_kill(table, trained_folder, tmp_path, 
         process.kill()
     assert not (tmp_path / "killed" / "config.json").exists()
     assert main(command("killed")) == 0
-    assert "Resuming at step 27." in capsys.readouterr().err
+    assert "Resuming at step 29." in capsys.readouterr().err
     assert main(command("unbroken")) == 0
     for name in ("model.safetensors", "generation_config.json"):
         assert (tmp_path / "killed" / name).read_bytes() == (tmp_path / "unbroken" / name).read_bytes()
@@ -91,7 +92,7 @@ def test_the_same_command_resumes_after_a_kill(table, trained_folder, tmp_path, 
 def test_a_hub_dataset_is_trained_on_and_named_in_the_card(trained_folder, tmp_path, monkeypatch):
     rows = datasets.Dataset.from_list([{"article": text, "highlights": summary} for text, summary in meetings(30)])
     hub = {("someone/meetings", "v2", "small"): rows}
-    monkeypatch.setattr(datasets, "load_dataset", lambda name, config, split: hub[name, config, split])
+    monkeypatch.setattr("ias_hf.data.hub._load_split", lambda name, config, split: hub[name, config, split])
     source = "--dataset", "someone/meetings", "--dataset-config", "v2", "--split", "small"
     assert main(train(*source, "--model", trained_folder, "--max-steps", 1, "--output-dir", tmp_path)) == 0
     assert ModelCard.load(tmp_path / "README.md").data.datasets == ["someone/meetings"]

@@ -3,16 +3,17 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
-from transformers import PreTrainedTokenizerBase
+from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
 from ...data import Pair
-from ...model.configuration_ias import IASConfig
 from ...model.output_layer import IGNORED_LABEL
+from ...pipeline.tokenizing import TextEncoder
 from ...text.reflow import reflow
 
 Example = tuple[Tensor, Tensor]  # the ids of a source and of its summary
@@ -23,34 +24,52 @@ _BATCHES_SORTED_TOGETHER = 32
 
 @dataclass(frozen=True)
 class PairEncoder:
-    """Gives a source the ids that the pipeline would, and cuts both sides to their limits."""
+    """Gives a source the ids that the pipeline would, and cuts both sides to their limits.
+
+    Args:
+        tokenizer, config: The model's.
+        max_source_length, max_summary_length: In tokens.
+        rewrite: False leaves the texts' layout as it is, since the sentence pointer reads that itself.
+    """
 
     tokenizer: PreTrainedTokenizerBase
-    config: IASConfig
+    config: PreTrainedConfig
     max_source_length: int
     max_summary_length: int
+    rewrite: bool = True
 
     def encode(self, pairs: Sequence[Pair]) -> list[Example]:
+        """The ids of each pair's text and first summary."""
         if not pairs:
             return []
-        texts = [reflow(pair.text) if self.config.reflow_text else pair.text for pair in pairs]
-        sources = self._ids(texts, self.max_source_length)
-        # The one extra token is cut off again, so that a shortened summary does not teach ending in mid-sentence.
-        summaries = self._ids([pair.summary for pair in pairs], self.max_summary_length + 1)
-        return [(source, ids[: self.max_summary_length]) for source, ids in zip(sources, summaries, strict=True)]
+        reflows, prefix = self.rewrite and getattr(self.config, "reflow_text", False), task_prefix(self.config)
+        texts = [prefix + (reflow(pair.text) if reflows else pair.text) for pair in pairs]
+        sources = [encoding.ids for encoding in self._text_encoder.encode(texts, self.max_source_length)]
+        # Cut here and not by the tokenizer, which would add the end token and teach ending in mid-sentence.
+        summaries = self.tokenizer(text_target=[pair.summary for pair in pairs], verbose=False)["input_ids"]
+        return [
+            (torch.tensor(source, dtype=torch.int32), torch.tensor(ids[: self.max_summary_length], dtype=torch.int32))
+            for source, ids in zip(sources, summaries, strict=True)
+        ]
 
     def pad(self, examples: Sequence[Example]) -> Batch:
+        """The model's inputs for some encoded pairs, padded on the right."""
         sources, summaries = map(list, zip(*examples, strict=True))
         return {
-            "input_ids": pad_sequence(sources, True, self.config.pad_token_id).long(),
+            "input_ids": pad_sequence(sources, True, self.tokenizer.pad_token_id or 0).long(),
             "attention_mask": pad_sequence([torch.ones_like(ids) for ids in sources], True).long(),
             "labels": pad_sequence(summaries, True, IGNORED_LABEL).long(),
         }
 
-    def _ids(self, texts: list[str], limit: int) -> list[Tensor]:
-        rows = self.tokenizer(texts, truncation=True, max_length=limit, return_attention_mask=False)["input_ids"]
-        self.tokenizer.backend_tokenizer.no_truncation()  # or the limit would be saved with the tokenizer
-        return [torch.tensor(row, dtype=torch.int32) for row in rows]
+    @cached_property
+    def _text_encoder(self) -> TextEncoder:
+        return TextEncoder(self.tokenizer)
+
+
+def task_prefix(config: PreTrainedConfig) -> str:
+    """What the pipeline puts before each text for this model, such as T5's "summarize: "."""
+    settings = (getattr(config, "task_specific_params", None) or {}).get("summarization", {})
+    return settings.get("prefix", getattr(config, "prefix", None)) or ""
 
 
 def like_lengths(examples: Sequence[Example], batch_size: int) -> list[list[Example]]:
@@ -63,7 +82,14 @@ def like_lengths(examples: Sequence[Example], batch_size: int) -> list[list[Exam
 def training_batches(
     pairs: Sequence[Pair], encoder: PairEncoder, batch_size: int, seed: int, first_step: int = 0
 ) -> Iterator[Batch]:
-    """Batches without end, from any step on. A pair is encoded when first drawn, so a large corpus starts at once."""
+    """Batches without end. A pair is encoded when first drawn, so a large corpus starts at once.
+
+    Args:
+        pairs, encoder: The training pairs, and what gives them their ids.
+        batch_size: Pairs in a batch.
+        seed: Fixes the order of every epoch.
+        first_step: How many batches to skip, for a resumed run.
+    """
     encoded: dict[int, Example] = {}
     first_epoch, skipped = divmod(first_step, -(-len(pairs) // batch_size))
     for epoch in itertools.count(first_epoch):

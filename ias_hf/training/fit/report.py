@@ -1,25 +1,51 @@
-"""What a run achieved: scores beside two baselines, on rows that neither trained nor chose the model."""
+"""What a run achieved: scores beside baselines, on rows that neither trained nor chose the model."""
 
 from collections import Counter
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
-from ...evaluation import Interval, lead_of_matching_length, paired_bootstrap, rouge_per_pair
+from ...data.escaping import escape_controls
+from ...evaluation import (
+    ROUGE_NAMES,
+    Interval,
+    Verdict,
+    format_interval,
+    format_table,
+    judge,
+    lead_of_matching_length,
+    paired_bootstrap,
+    rouge_per_pair,
+)
 from ...evaluation.words import mean_word_count
+from .clock import minutes_and_seconds
 from .splits import Splits
 from .validation import KINDS
 
-MODEL, LEAD, COMMONEST = "model", "lead", "commonest"
-_LABELS = {MODEL: "This model", LEAD: "First words of the text", COMMONEST: "Commonest summary"}
-_ADVICE = "More pairs help most. With few, fine-tune with --model; if ROUGE was still rising, raise --max-minutes."
-# An interval from fewer rows than this is not to be trusted.
-_LEAST_ROWS_TO_JUDGE = 30
+MODEL, LEAD, COMMONEST, UNTUNED = "model", "lead", "commonest", "untuned"
+_LABELS = {
+    MODEL: "This model",
+    UNTUNED: "Model before training",
+    LEAD: "First words of the text",
+    COMMONEST: "Commonest summary",
+}
+_OUTCOMES = {
+    Verdict.BETTER: "The model beats the {}",
+    Verdict.WORSE: "The model LOSES to the {}",
+    Verdict.UNCLEAR: "The model is not clearly better than the {}",
+    Verdict.TOO_FEW_PAIRS: "There are too few rows to compare the model with the {}",
+}
+_ADVICE = "More pairs help most. If ROUGE was still rising, raise --max-minutes; or try --model google-t5/t5-small."
 _SAMPLES = 3
 
 
 @dataclass(frozen=True)
 class ValidationResult:
-    """One validation. `rouge` is the mean of ROUGE-1, ROUGE-2 and ROUGE-Lsum, and `spent` a share of the budget."""
+    """One validation during training.
+
+    Attributes:
+        spent: The share of the budget used so far.
+        rouge: The mean of ROUGE-1, ROUGE-2 and ROUGE-Lsum, or None if the budget allowed only the loss.
+    """
 
     step: int
     seconds: float
@@ -27,10 +53,17 @@ class ValidationResult:
     stage: str
     training_loss: float | None
     validation_loss: float
-    rouge: float
+    rouge: float | None
+
+    @property
+    def merit(self) -> float:
+        """The checkpoint with the most is kept."""
+        return -self.validation_loss if self.rouge is None else self.rouge
 
 
 class Sample(NamedTuple):
+    """A held-out text, its reference and the model's summary."""
+
     text: str
     reference: str
     summary: str
@@ -38,43 +71,46 @@ class Sample(NamedTuple):
 
 @dataclass(frozen=True)
 class Scores:
-    """ROUGE is F1, from 0 to 1."""
+    """The model and the baselines on the held-out rows. ROUGE is F1, from 0 to 1."""
 
     rows: int
     by_system: dict[str, dict[str, float]]  # each kind of ROUGE, and `words`, the mean length
     margins: dict[str, Interval]  # the model's mean ROUGE less each baseline's, with a 95% interval
 
     def table(self) -> str:
-        """In Markdown, which reads well in a terminal too."""
-        lines = [
-            f"| {'':23} | ROUGE-1 | ROUGE-2 | ROUGE-Lsum | Words |",
-            f"|{'-' * 25}|--------:|--------:|-----------:|------:|",
+        """The scores in Markdown, which reads well in a terminal too."""
+        rows = [
+            [_LABELS[system], *(f"{100 * scores[kind]:.2f}" for kind in KINDS), f"{scores['words']:.1f}"]
+            for system, scores in self.by_system.items()
         ]
-        for system, scores in self.by_system.items():
-            one, two, longest = (100 * scores[kind] for kind in KINDS)
-            lines.append(
-                f"| {_LABELS[system]:23} | {one:7.2f} | {two:7.2f} | {longest:10.2f} | {scores['words']:5.1f} |"
-            )
-        return "\n".join(lines)
+        return format_table(rows, ["", *(ROUGE_NAMES[kind] for kind in KINDS), "Words"], markdown=True, numbers=True)
 
     def verdict(self) -> str:
-        lines = []
-        for baseline, (mean, low, high) in self.margins.items():
-            outcome = "beats" if low > 0 else "LOSES to" if mean < 0 else "is not clearly better than"
-            lines.append(
-                f"The model {outcome} the {_LABELS[baseline].lower()}: "
-                f"mean ROUGE {100 * mean:+.2f} (95% interval {100 * low:+.2f} to {100 * high:+.2f})."
-            )
-        if self.rows < _LEAST_ROWS_TO_JUDGE:
-            lines.append(f"With only {self.rows} rows to score, these figures say little.")
-        if any(margin.low <= 0 for margin in self.margins.values()):
+        """A line for each baseline, and advice if the model does not beat them all."""
+        verdicts = {baseline: judge(margin, self.rows) for baseline, margin in self.margins.items()}
+        lines = [
+            f"{_OUTCOMES[verdict].format(_LABELS[baseline].lower())}: "
+            f"mean ROUGE {format_interval(self.margins[baseline], signed=True)}."
+            for baseline, verdict in verdicts.items()
+        ]
+        if {Verdict.WORSE, Verdict.UNCLEAR} & set(verdicts.values()):
             lines.append(_ADVICE)
         return "\n".join(lines)
 
 
 @dataclass(frozen=True)
 class FitReport:
-    """Returned by `fit`. Printing it gives the scores, the verdict and the samples."""
+    """Returned by `fit`. Printing it gives the scores, the verdict, the speed and the samples.
+
+    Attributes:
+        checks: Every validation, in order.
+        best_step: The step whose weights were kept.
+        seconds: The time that the run took, without a teacher's.
+        settings: What was derived from the data, and the search that was chosen.
+        texts_per_second: The model's speed on the held-out rows.
+        teacher_texts_per_second: With `teacher`, its speed on all the texts. The references are then its summaries.
+        scored_tokens: The tokens of each held-out text that the model read, if not all.
+    """
 
     scores: Scores
     samples: list[Sample]
@@ -83,29 +119,49 @@ class FitReport:
     training_pairs: int
     seconds: float
     settings: dict[str, Any]
+    texts_per_second: float
+    teacher_texts_per_second: float | None = None
+    scored_tokens: int | None = None
 
     def without_text(self) -> dict[str, Any]:
         """What may be saved beside the model."""
         return {name: value for name, value in asdict(self).items() if name != "samples"}
 
+    def scored_on(self) -> str:
+        """A phrase for the rows behind the scores."""
+        cut = f", cut to {self.scored_tokens:,} tokens as in training" if self.scored_tokens else ""
+        against = ", against the teacher's summaries" if self.teacher_texts_per_second else ""
+        return f"{self.scores.rows:,} rows that neither trained nor chose it{cut}{against}"
+
+    def speed(self) -> str:
+        """A sentence on the model's speed, beside its teacher's if it had one."""
+        own, teacher = self.texts_per_second, self.teacher_texts_per_second
+        beside = f", {own / teacher:,.1f} times as many as its teacher" if teacher else ""
+        return f"It summarized {own:,.1f} texts a second{beside}."
+
     def __str__(self) -> str:
-        kept = f"Kept step {self.best_step:,} of {self.checks[-1].step:,}, after {clock_time(self.seconds)}."
-        heading = f"{kept} Scores on {self.scores.rows:,} rows that neither trained nor chose it:"
+        kept = f"Kept step {self.best_step:,} of {self.checks[-1].step:,}, after {minutes_and_seconds(self.seconds)}."
+        labels = "Text:", "Teacher:" if self.teacher_texts_per_second else "Reference:", "Model:"
         samples = [
-            "\n".join(
-                f"{label:11}{_one_line(text)}"
-                for label, text in zip(("Text:", "Reference:", "Model:"), sample, strict=True)
-            )
+            "\n".join(f"{label:11}{_one_line(text)}" for label, text in zip(labels, sample, strict=True))
             for sample in self.samples
         ]
-        return "\n\n".join([heading, self.scores.table(), self.scores.verdict(), *samples])
+        heading = f"{kept} Scores on {self.scored_on()}:"
+        return "\n\n".join([heading, self.scores.table(), f"{self.scores.verdict()}\n{self.speed()}", *samples])
 
 
-def score(summaries: list[str], splits: Splits) -> Scores:
-    """Compare the model's summaries of the test texts with baselines made from the training summaries."""
+def score(summaries: list[str], splits: Splits, untuned: list[str] | None = None) -> Scores:
+    """Compare the model with baselines made from the training summaries.
+
+    Args:
+        summaries: The model's, one for each of `splits.test`.
+        splits: The run's pairs.
+        untuned: The same from the model before training, as one more baseline.
+    """
     known = [pair.summary for pair in splits.train]
     systems = {
         MODEL: summaries,
+        **({UNTUNED: untuned} if untuned else {}),
         LEAD: lead_of_matching_length([pair.text for pair in splits.test], known),
         COMMONEST: [Counter(known).most_common(1)[0][0]] * len(summaries),
     }
@@ -115,20 +171,16 @@ def score(summaries: list[str], splits: Splits) -> Scores:
         per_pair = rouge_per_pair(texts, references, kinds=KINDS)
         by_system[system] = {kind: float(per_pair[kind].mean()) for kind in KINDS} | {"words": mean_word_count(texts)}
         means[system] = sum(per_pair.values()) / len(KINDS)
-    margins = {name: paired_bootstrap(means[MODEL], means[name]).difference for name in (LEAD, COMMONEST)}
+    margins = {name: paired_bootstrap(means[MODEL], means[name]).difference for name in systems if name != MODEL}
     return Scores(len(summaries), by_system, margins)
 
 
 def pick_samples(summaries: list[str], splits: Splits) -> list[Sample]:
-    """Evenly spaced through the test rows, whatever their quality."""
+    """A few of the summaries of `splits.test`, evenly spaced, whatever their quality."""
     samples = [Sample(pair.text, pair.summary, summary) for pair, summary in zip(splits.test, summaries, strict=True)]
     return samples[:: max(1, len(samples) // _SAMPLES)][:_SAMPLES]
 
 
-def clock_time(seconds: float) -> str:
-    return "{}:{:02}".format(*divmod(round(seconds), 60))
-
-
 def _one_line(text: str, width: int = 300) -> str:
     line = " ".join(text.split())
-    return line if len(line) <= width else line[:width] + "..."
+    return escape_controls(line if len(line) <= width else line[:width] + "...")

@@ -1,9 +1,9 @@
-"""Steer the trainer along the schedule: validate, remember the best weights, save, and say how it is going."""
+"""Take the trainer through its schedule: validate, remember the best weights, save, and say how it is going."""
 
 import math
-import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
+from itertools import chain
 from typing import Any
 
 import torch
@@ -11,29 +11,36 @@ from torch import Tensor
 from transformers import TrainerCallback, TrainerControl, TrainerState
 
 from ...data import InputError
+from . import clock
 from .options import FitOptions
-from .report import ValidationResult, clock_time
+from .report import ValidationResult
 from .schedule import Schedule, Stage
 from .splits import Splits
 from .staged_trainer import StagedTrainer
-from .validation import SEARCH_VARIANTS, Validator
+from .validation import BEAM_SEARCHES, LEAST_ROWS, LEAST_ROWS_FOR_ROUGE, Validator
 
 Weights = dict[str, Tensor]
 
+# Shares of a time limit: for the loss of one validation, and for summarizing the test rows.
+_LOSS_SHARE, SCORING_SHARE = 0.007, 0.05
 # A check is due after half an epoch or this share of the budget, whichever comes first.
 _SHARE_BETWEEN_CHECKS = 0.04
 _LEAST_STEPS_BETWEEN_CHECKS = 20
 # Under a time limit, training lasts this many times as long as the check before it, up to a share of the limit:
 # one slow check on a busy machine must not leave overfitting unwatched.
 _TRAINING_PER_CHECK, _LONGEST_WAIT = 10, 0.15
-_SECONDS_BETWEEN_SAVES = 30
+# Nothing is overfitted before it has been seen twice, so the first epoch needs few checks.
+_TRAINING_PER_EARLY_CHECK = 30
+_SECONDS_BETWEEN_SAVES, _TRAINING_PER_SAVE = 30, 30
+_BEAM_COST = 1.5  # in checks
 
 
 @dataclass
 class Progress:
     """How far a run has come, across interruptions."""
 
-    setup_seconds: float
+    setup_seconds: float = 0.0
+    validation_rows: int = 0
     seconds: float = 0.0  # since the setup
     step: int = 0
     spent: float = 0.0
@@ -42,7 +49,15 @@ class Progress:
 
 
 class StageCallback(TrainerCallback):
-    """Holds everything that a resumed run needs in order to go on exactly as an unbroken one would."""
+    """Moves the schedule on, and saves all that a resumed run needs in order to go on exactly as an unbroken one.
+
+    Call `begin` or `restore` before training.
+
+    Args:
+        trainer, validator, splits, options: The run's.
+        save: Stores a state that `restore` accepts.
+        say: Called with each line of progress.
+    """
 
     def __init__(
         self,
@@ -50,21 +65,17 @@ class StageCallback(TrainerCallback):
         validator: Validator,
         splits: Splits,
         options: FitOptions,
-        setup_seconds: float,
         save: Callable[[dict[str, Any]], None],
         say: Callable[[str], object],
     ) -> None:
         self.trainer, self.validator, self.options, self._save, self._say = trainer, validator, options, save, say
-        self.progress = Progress(setup_seconds)
-        self.schedule = Schedule(self_critical=options.rl_weight > 0)
+        self.progress = Progress()
         self.best_weights: Weights = {}
         self._lowest_loss_weights: Weights = {}
         self._resumed: dict[str, Any] | None = None
-        self._steps_between_checks = max(
-            _LEAST_STEPS_BETWEEN_CHECKS, len(splits.train) // trainer.args.train_batch_size // 2
-        )
-        self._closing_checks = len(SEARCH_VARIANTS) + len(splits.test) / len(splits.validation)
-        self._ticked_at = self._saved_at = time.monotonic()
+        self._epoch_steps, self._test_rows = len(splits.train) // trainer.args.train_batch_size, len(splits.test)
+        self._ticked_at = self._saved_at = self._said_at = clock.now()
+        self._save_seconds = 0.0
 
     @property
     def checks(self) -> list[ValidationResult]:
@@ -72,14 +83,35 @@ class StageCallback(TrainerCallback):
 
     @property
     def best_check(self) -> ValidationResult:
-        return max(reversed(self.checks), key=lambda check: check.rouge)  # of equals, the most trained
+        return max(reversed(self.checks), key=lambda check: check.merit)  # of equals, the most trained
+
+    def begin(self, setup_seconds: float, is_pretrained: bool) -> None:
+        """Fit validation to the budget, and measure a pretrained model, since fine-tuning may not improve on it."""
+        schedule, validator = self.trainer.schedule, self.validator
+        least = LEAST_ROWS_FOR_ROUGE if validator.is_ias or schedule.reserved else LEAST_ROWS
+        validator.use_rows(max(least, validator.affordable_rows(_LOSS_SHARE * self.options.max_seconds)))
+        self.progress = Progress(setup_seconds, len(validator.pairs))
+        schedule.self_critical &= validator.measures_rouge  # the loss could not show what that stage gains
+        if self.options.max_seconds < math.inf:
+            by = "ROUGE" if validator.measures_rouge else "their loss"
+            self._say(f"The time allows {len(validator.pairs):,} validation rows, which choose the checkpoint by {by}.")
+        if is_pretrained:
+            self._check(training_loss=None)
 
     def restore(self, saved: dict[str, Any]) -> None:
-        self.progress, self.schedule = Progress(**saved["progress"]), Schedule(**saved["schedule"])
+        """Go on from a state that was given to `save`."""
+        self.progress, self.trainer.schedule = Progress(**saved["progress"]), Schedule(**saved["schedule"])
         self.best_weights, self._lowest_loss_weights = saved["best_weights"], saved["lowest_loss_weights"]
-        self.trainer.model.load_state_dict(saved["weights"])
+        self.load_weights(saved["weights"])
+        self.validator.use_rows(self.progress.validation_rows)
         self._resumed = saved
         self._say(f"Resuming at step {self.progress.step:,}.")
+
+    @torch.no_grad()
+    def load_weights(self, weights: Weights) -> None:
+        """Put remembered weights, such as `best_weights`, into the model."""
+        for name, tensor in self._tensors().items():
+            tensor.copy_(weights[name])
 
     def on_train_begin(self, args: Any, state: TrainerState, control: TrainerControl, **_: Any) -> None:
         state.global_step = self.progress.step
@@ -89,71 +121,77 @@ class StageCallback(TrainerCallback):
             if args.device.type == "cuda" and self._resumed["cuda_random"] is not None:
                 torch.cuda.set_rng_state(self._resumed["cuda_random"], args.device)
             self._resumed = None
-        elif self.options.model is not None:  # fine-tuning may not improve on its starting point
-            self._check(training_loss=None)
 
     def on_step_begin(self, args: Any, state: TrainerState, control: TrainerControl, **_: Any) -> None:
-        args.coverage_start_step, args.iterations_start_step, args.rl_start_step = (
-            0 if self.schedule.stage >= stage else math.inf
-            for stage in (Stage.COVERAGE, Stage.PASSES, Stage.SELF_CRITICAL)
-        )
         for group in self.trainer.optimizer.param_groups:
-            group["lr"] = args.learning_rate * self.schedule.rate(self.progress.spent, self.progress.step)
+            group["lr"] = args.learning_rate * self.trainer.schedule.rate(self.progress.spent, self.progress.step)
 
     def on_step_end(self, args: Any, state: TrainerState, control: TrainerControl, **_: Any) -> None:
         self.progress.step = state.global_step
         self._tick()
         control.should_log = self._check_is_due()  # the log brings the training loss to `on_log`
-        if not control.should_log and time.monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES:
-            self._say(f"{self._position()}  {self._time_left()}")
-            self._save_state()
+        if control.should_log:
+            return
+        self._advance()
+        if self._ticked_at - self._said_at > _SECONDS_BETWEEN_SAVES:
+            self._say_progress("")
+        self._save_if_due(_SECONDS_BETWEEN_SAVES)
 
     def on_log(self, args: Any, state: TrainerState, control: TrainerControl, logs: dict[str, float], **_: Any) -> None:
         if "likelihood_loss" not in logs:  # the Trainer's closing log
             return
-        check, schedule = self._check(logs["likelihood_loss"]), self.schedule
+        salience = 0 if args.rewrite else logs["salience_loss"]  # as in `Validator.loss`
+        check, schedule = self._check(logs["likelihood_loss"] + salience), self.trainer.schedule
         was_likelihood = schedule.stage == Stage.LIKELIHOOD
         if schedule.observe(self.progress.spent, check.validation_loss, check.rouge) and was_likelihood:
-            self._lowest_loss_weights = self._copy_weights()
+            self._lowest_loss_weights = self.best_weights if self.best_check == check else self._copy_weights()
         if was_likelihood and schedule.has_stalled:
             self._say("The validation loss has stopped falling, so the later stages start now, from its lowest point.")
-            self.trainer.model.load_state_dict(self._lowest_loss_weights)
-        schedule.advance(self.progress.spent)
-        if schedule.stage != Stage.LIKELIHOOD:
-            self._lowest_loss_weights = {}
+            self.load_weights(self._lowest_loss_weights)
+        self._advance()
         control.should_training_stop = schedule.stage == Stage.DONE
-        self._save_state()
+        self._save_if_due(0)
+
+    def _advance(self) -> None:
+        self.trainer.schedule.advance(self.progress.spent)
+        if self.trainer.schedule.stage != Stage.LIKELIHOOD:
+            self._lowest_loss_weights = {}
 
     def _tick(self) -> None:
-        progress, now = self.progress, time.monotonic()
+        """Bring the time used and the share of the budget up to date."""
+        progress, now, limit = self.progress, clock.now(), self.options.max_seconds
         progress.seconds, self._ticked_at = progress.seconds + now - self._ticked_at, now
-        closing_seconds = self._closing_checks * progress.check_seconds
+        checks = 1 + self.validator.tries_beams * _BEAM_COST * len(BEAM_SEARCHES)
+        scoring = progress.check_seconds * _BEAM_COST * self._test_rows / progress.validation_rows
+        closing_seconds = checks * progress.check_seconds + min(scoring, SCORING_SHARE * limit) + 2 * self._save_seconds
         # However slow the setup and the scoring, training gets half of the time.
-        limit = self.options.max_seconds
         training_seconds = max(limit - progress.setup_seconds - closing_seconds, limit / 2)
         by_steps = progress.step / (self.options.max_steps or math.inf)
         progress.spent = max(progress.spent, progress.seconds / training_seconds, by_steps)
 
     def _check_is_due(self) -> bool:
-        progress = self.progress
-        if progress.spent >= self.schedule.ends_at:
+        progress, schedule, limit = self.progress, self.trainer.schedule, self.options.max_seconds
+        stage_is_over = progress.spent >= schedule.ends_at
+        if progress.spent >= 1 or (stage_is_over and schedule.stage >= Stage.PASSES):  # the rate is at its lowest
             return True
         last = progress.checks[-1] if progress.checks else {"step": 0, "seconds": 0.0, "spent": 0.0}
-        steps = progress.step - last["step"]
-        wait = min(_TRAINING_PER_CHECK * progress.check_seconds, _LONGEST_WAIT * self.options.max_seconds)
-        if self.options.max_seconds < math.inf and progress.seconds - last["seconds"] < wait:
+        wait = min(_TRAINING_PER_CHECK * progress.check_seconds, _LONGEST_WAIT * limit)
+        if progress.step < self._epoch_steps:
+            wait = _TRAINING_PER_EARLY_CHECK * progress.check_seconds
+        if limit < math.inf and progress.seconds - last["seconds"] < wait:
             return False
         is_late = progress.spent - last["spent"] >= _SHARE_BETWEEN_CHECKS
-        return steps >= (_LEAST_STEPS_BETWEEN_CHECKS if is_late else self._steps_between_checks)
+        steps_between = max(_LEAST_STEPS_BETWEEN_CHECKS, 0 if is_late else self._epoch_steps // 2)
+        return stage_is_over or progress.step - last["step"] >= steps_between
 
     def _check(self, training_loss: float | None) -> ValidationResult:
-        progress, started = self.progress, time.monotonic()
-        if not math.isfinite(loss := self.validator.loss()):
+        progress, validator, started = self.progress, self.validator, clock.now()
+        if not math.isfinite(loss := validator.loss()):
             raise InputError(
                 f"Training diverged at step {progress.step:,}; pass a lower --learning-rate and --overwrite"
             )
-        rouge = self.validator.rouge(self.validator.settings.search)
-        progress.check_seconds = time.monotonic() - started
+        rouge = validator.rouge(validator.settings.search) if validator.measures_rouge else None
+        progress.check_seconds = clock.now() - started
         self._tick()
         check = ValidationResult(
             progress.step, progress.seconds, progress.spent, self._stage_name(), training_loss, loss, rouge
@@ -161,39 +199,52 @@ class StageCallback(TrainerCallback):
         progress.checks.append(asdict(check))
         if self.best_check == check:
             self.best_weights = self._copy_weights()
-        self._say(f"{self._position()}  validation loss {loss:.3f}  ROUGE {100 * rouge:5.2f}  {self._time_left()}")
+        self._say_progress(f"validation loss {loss:.3f}  " + ("" if rouge is None else f"ROUGE {100 * rouge:5.2f}  "))
         return check
 
-    def _save_state(self) -> None:
+    def _save_if_due(self, least_seconds: float) -> None:
+        """Save at the end, and otherwise only so often that a large model's saves take little of the budget."""
+        started, is_done = clock.now(), self.trainer.schedule.stage == Stage.DONE
+        if not is_done and started - self._saved_at < max(least_seconds, _TRAINING_PER_SAVE * self._save_seconds):
+            return
         device = self.trainer.args.device
         self._save(
             {
+                "settings": asdict(self.validator.settings),
                 "progress": asdict(self.progress),
-                "schedule": asdict(self.schedule),
-                "weights": self.trainer.model.state_dict(),
+                "schedule": asdict(self.trainer.schedule),
+                "weights": self.best_weights if is_done else self._tensors(),
                 "best_weights": self.best_weights,
                 "lowest_loss_weights": self._lowest_loss_weights,
-                "optimizer": self.trainer.optimizer.state_dict(),
+                "optimizer": None if is_done else self.trainer.optimizer.state_dict(),
                 "random": torch.get_rng_state(),
                 "cuda_random": torch.cuda.get_rng_state(device) if device.type == "cuda" else None,
             }
         )
-        self._saved_at = time.monotonic()
+        self._saved_at = clock.now()
+        self._save_seconds = self._saved_at - started
+
+    def _tensors(self) -> Weights:
+        """The model's state with tied weights once, where `state_dict` would repeat them."""
+        model = self.trainer.model
+        return {name: tensor.detach() for name, tensor in chain(model.named_parameters(), model.named_buffers())}
 
     def _copy_weights(self) -> Weights:
-        return {name: weight.to("cpu", copy=True) for name, weight in self.trainer.model.state_dict().items()}
+        return {name: tensor.to("cpu", copy=True) for name, tensor in self._tensors().items()}
 
     def _stage_name(self) -> str:
         """A model without coverage or further passes goes through those stages only to lower its learning rate."""
-        config, stage = self.trainer.model.config, Stage(self.schedule.stage)
-        applies = {Stage.COVERAGE: config.use_coverage, Stage.PASSES: config.num_iterations > 1}.get(stage, True)
-        return stage.name.lower().replace("_", "-") if applies else "likelihood"
+        config, stage = self.trainer.model.config, Stage(self.trainer.schedule.stage)
+        rewrite = self.validator.settings.rewrite
+        applies = {
+            Stage.COVERAGE: rewrite and getattr(config, "use_coverage", False),
+            Stage.PASSES: getattr(config, "num_iterations" if rewrite else "sentence_iterations", 1) > 1,
+        }
+        return stage.name.lower().replace("_", "-") if applies.get(stage, True) else "likelihood"
 
-    def _position(self) -> str:
-        return f"{min(self.progress.spent, 1):4.0%}  step {self.progress.step:6,}  {self._stage_name():13}"
-
-    def _time_left(self) -> str:
-        progress = self.progress
-        if not progress.spent:
-            return ""
-        return f"up to {clock_time(progress.seconds * max(0, 1 / progress.spent - 1))} left"
+    def _say_progress(self, scores: str) -> None:
+        progress, self._said_at = self.progress, self._ticked_at
+        line = f"{min(progress.spent, 1):4.0%}  step {progress.step:6,}  {self._stage_name():13}  {scores}"
+        if progress.step:
+            line += f"up to {clock.minutes_and_seconds(progress.seconds * max(0, 1 / progress.spent - 1))} left"
+        self._say(line.rstrip())

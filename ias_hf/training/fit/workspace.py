@@ -11,7 +11,7 @@ import torch
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
-from ...data import InputError
+from ...data import InputError, Journal
 from ...data.errors import reading
 from .publishing import MODEL_FILES, publish, refuse_to_replace_users_files
 
@@ -30,7 +30,7 @@ class Workspace:
     def __init__(self, output_dir: Path, overwrite: bool) -> None:
         self.output_dir = output_dir
         self.scratch = output_dir / SCRATCH_NAME
-        self.teacher_file = self.scratch / "teacher.jsonl"
+        self._teacher_file = self.scratch / "teacher.jsonl"
         self._checkpoint = self.scratch / "checkpoint.pt"
         self._partial_checkpoint = self.scratch / "checkpoint.partial"
         self._staging = self.scratch / "model"
@@ -41,7 +41,7 @@ class Workspace:
     @property
     def is_unfinished(self) -> bool:
         """Whether the folder holds work that a run could go on from."""
-        return self._checkpoint.exists() or self.teacher_file.exists()
+        return self._checkpoint.exists() or self._teacher_file.exists()
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -94,6 +94,16 @@ class Workspace:
             raise
         return saved["state"]
 
+    def teacher_journal(self, job: Any) -> Journal:
+        """The teacher's summaries so far. `job` is a JSON value that changes with the texts or the teacher."""
+        journal = Journal(self._teacher_file, job)
+        if journal.is_stale and not self._overwrite:
+            raise InputError(
+                f"{self.output_dir}: holds a teacher's unfinished work, and the texts or --teacher have changed "
+                f"since; change them back to resume, {_START_AGAIN}"
+            )
+        return journal
+
     def save(self, state: dict[str, Any]) -> None:
         """Replace the checkpoint in one rename, so that a kill leaves the old one or the new."""
         with self.writing():
@@ -115,7 +125,7 @@ class Workspace:
             yield self._staging
             publish(self._staging, self.output_dir)
             self._checkpoint.unlink()
-            self.teacher_file.unlink(missing_ok=True)
+            self._teacher_file.unlink(missing_ok=True)
 
     @contextmanager
     def writing(self) -> Iterator[None]:

@@ -11,11 +11,11 @@ from corpus import meetings
 from huggingface_hub import ModelCard
 from markdown_it import MarkdownIt
 from pair_files import write_pairs
-from transformers import GenerationConfig, T5Config, pipeline
+from transformers import GenerationConfig, GPT2Config, pipeline
 
 import ias_hf
 from ias_hf.data import InputError, open_table
-from ias_hf.training.fit import stage_callback
+from ias_hf.training.fit import clock
 from ias_hf.training.fit.splits import read_splits
 from ias_hf.training.fit.staged_trainer import StagedTrainer
 from ias_hf.training.fit.workspace import SCRATCH_NAME, Workspace
@@ -33,6 +33,7 @@ def table(tmp_path_factory):
 def fit(table, trained_folder):
     def run(folder, train=table, **options):
         usual = {"model": trained_folder, "max_steps": 50, "learning_rate": 0.02, "batch_size": 8, "device": "cpu"}
+        usual["rl_weight"] = 0.95  # so that every stage runs
         return ias_hf.fit(train, folder, **{**usual, **options})
 
     return run
@@ -178,9 +179,15 @@ def test_two_runs_cannot_share_a_folder(fit, tmp_path):
 
 
 def test_all_stages_fit_into_the_time_limit_across_an_interruption(fit, tmp_path, monkeypatch):
-    seconds = itertools.count()  # a clock on which a step takes two seconds
-    monkeypatch.setattr(stage_callback, "time", SimpleNamespace(monotonic=lambda: next(seconds)))
-    monkeypatch.setattr("ias_hf.training.fit.run.time", SimpleNamespace(monotonic=lambda: 0))
+    """On this clock a step takes two seconds, and nothing else takes any."""
+    compute_loss, elapsed = StagedTrainer.compute_loss, [0]
+
+    def timed(*args, **kwargs):
+        elapsed[0] += 2
+        return compute_loss(*args, **kwargs)
+
+    monkeypatch.setattr(StagedTrainer, "compute_loss", timed)
+    monkeypatch.setattr(clock, "now", lambda: elapsed[0])
     with pytest.raises(KeyboardInterrupt):
         fit(tmp_path, max_steps=None, max_minutes=2, say=interrupt_at("passes"))
     report = fit(tmp_path, max_steps=None, max_minutes=2)
@@ -193,7 +200,7 @@ def test_a_new_model_is_repeatable_by_its_seed_in_any_script(fit, tmp_path):
     rows = [(f"Заявка {row}: 打印机 café 🙂\nне работает", f"Заявка {row}") for row in range(20)]
     table = write_pairs(tmp_path / "tickets.csv", rows)
     for name, seed in (("first", 1), ("again", 1), ("other", 2)):
-        fit(tmp_path / name, table, model=None, max_steps=2, seed=seed)
+        fit(tmp_path / name, table, model=None, preset="ias-small", max_steps=2, seed=seed)
     assert weights_in(tmp_path / "first") == weights_in(tmp_path / "again") != weights_in(tmp_path / "other")
 
 
@@ -202,10 +209,10 @@ def test_a_preset_without_coverage_or_passes_names_no_such_stage(fit, tmp_path):
     assert {check.stage for check in report.checks} == {"likelihood"} and report.checks[-1].step == 4
 
 
-def test_another_kind_of_model_is_refused_and_nothing_is_left(fit, tmp_path):
-    T5Config().save_pretrained(tmp_path / "t5")
-    with pytest.raises(InputError, match="is a t5 model"):
-        fit(tmp_path / "model", model=str(tmp_path / "t5"))
+def test_a_model_with_no_encoder_is_refused_and_nothing_is_left(fit, tmp_path):
+    GPT2Config().save_pretrained(tmp_path / "gpt")
+    with pytest.raises(InputError, match="is a gpt2 model"):
+        fit(tmp_path / "model", model=str(tmp_path / "gpt"))
     assert not (tmp_path / "model").exists()
 
 
@@ -220,7 +227,13 @@ def test_the_callers_random_generators_are_left_as_they_were(fit, tmp_path):
 
 def test_a_name_in_a_few_rows_does_not_enter_the_vocabulary(fit, tmp_path):
     named = [(f"Zwybuq wrote on day {row % 5}.", f"Zwybuq, note {row}") for row in range(30)]  # five different texts
-    fit(tmp_path / "model", write_pairs(tmp_path / "rows.csv", named + PAIRS[:58]), model=None, max_steps=1)
+    fit(
+        tmp_path / "model",
+        write_pairs(tmp_path / "rows.csv", named + PAIRS[:58]),
+        model=None,
+        preset="ias-small",
+        max_steps=1,
+    )
     vocabulary = (tmp_path / "model" / "tokenizer.json").read_text(encoding="utf-8")
     assert "Ġmet" in vocabulary and "Zw" not in vocabulary and "buq" not in vocabulary
 

@@ -1,10 +1,8 @@
-from xml.etree import ElementTree
-
 import pytest
 
 from ias_hf.data import Pair
-from ias_hf.training.fit.curves import curves_svg
-from ias_hf.training.fit.report import ValidationResult, score
+from ias_hf.training.fit.curves import plot_curves
+from ias_hf.training.fit.report import FitReport, Sample, ValidationResult, score
 from ias_hf.training.fit.splits import Splits
 
 TRAIN = [Pair("unused", [summary], 0) for summary in ("printer jam", "please help", "please help")]
@@ -32,14 +30,21 @@ def test_the_verdict_is_plain(summaries, verdict):
     assert ("More pairs" in said) != verdict.startswith("beats")
 
 
-def test_few_rows_come_with_a_warning():
-    assert "only 5 rows" in score(["printer jam"] * 5, SPLITS._replace(test=SPLITS.test[:5])).verdict()
+def test_few_rows_get_no_verdict():
+    said = score(["printer jam"] * 5, SPLITS._replace(test=SPLITS.test[:5])).verdict()
+    assert "too few rows" in said and "beats" not in said
 
 
-def test_a_falling_loss_is_drawn_falling_and_a_flat_curve_flat():
-    checks = [
-        ValidationResult(step, 0, 0, "likelihood", 9 - step if step else None, 8 - step, 0.2) for step in range(4)
-    ]
-    lines = ElementTree.fromstring(curves_svg(checks, 2)).findall("{*}polyline")
-    training, validation, rouge = ([float(xy.split(",")[1]) for xy in line.get("points").split()] for line in lines)
-    assert len(training) == 3 and validation == sorted(set(validation)) and len(set(rouge)) == 1
+def test_samples_cannot_steer_a_terminal():
+    sample, checks = Sample("a\x1b[2Jb", "c\x9b2Jd", "e\x07f"), [ValidationResult(1, 0, 1, "likelihood", 1, 1, 0.2)]
+    printed = str(FitReport(score(["printer jam"] * 40, SPLITS), [sample], checks, 1, 3, 1.0, {}, 1.0))
+    assert printed.replace("\n", "").isprintable() and "a\\u001b[2Jb" in printed
+
+
+@pytest.mark.parametrize("rouge", [0.25, None])
+def test_the_curves_show_what_was_measured(rouge):
+    checks = [ValidationResult(step, 0, 0, "likelihood", step or None, 8 - step, rouge) for step in range(3)]
+    drawn = [[line.get_xydata().tolist() for line in plot.lines] for plot in plot_curves(checks, 1).axes]
+    kept = [[1, 0], [1, 1]]
+    assert drawn[0] == [[[1, 1], [2, 2]], [[0, 8], [1, 7], [2, 6]], kept]
+    assert drawn[1:] == ([[[[0, 25], [1, 25], [2, 25]], kept]] if rouge else [])

@@ -38,7 +38,7 @@ def test_a_validation_file_only_chooses_and_its_texts_leave_training(split):
 
 def test_columns_and_unusable_rows_are_said_aloud(split):
     _, said = split([("", "A title"), ("A text", ""), ("Another", " "), *meetings(20)])
-    assert "20 pairs, with texts from 'Body' and summaries from 'Title'" in said
+    assert "the text is column 1 'Body'; the summary is column 2 'Title'" in said
     assert "Skipped 3 unusable rows (empty summary: 2, empty text: 1)" in said
 
 
