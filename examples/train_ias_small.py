@@ -126,6 +126,7 @@ def export(model, tokenizer, folder):
     tokenizer.backend_tokenizer.no_truncation()
     tokenizer.save_pretrained(folder)
     model.generation_config.update(**SEARCH)
+    model.text_tokenizer = None  # its copy would double the tokenizer's files
     model.half().save_pretrained(folder)
     model.config.dtype = torch.float32
     model.config.tokenizer_fingerprint = fingerprint(tokenizer)

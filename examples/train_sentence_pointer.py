@@ -21,6 +21,8 @@ from ias_hf.pipeline.batching import pad
 from ias_hf.training.checkpoints import whole_checkpoints
 
 BATCH_CHARACTERS, MOST_PAIRS = 90_000, 48
+# Users give whole articles, so those count for more at the end.
+LAST_SHARE_OF_CUT = 0.35
 SENTENCE_END = re.compile(r"(?<=[a-z]{3}\.) (?=[A-Z])")
 
 
@@ -29,11 +31,11 @@ def parse_arguments():
     parser.add_argument("output_dir", type=Path)
     files = {"nargs": "+", "default": [], "metavar": "F"}
     parser.add_argument("--news", **files, help="whole news articles")
-    parser.add_argument("--cut-news", **files, help="articles that lack their end, which the last round leaves out")
+    parser.add_argument("--cut-news", **files, help="articles that lack their end")
     parser.add_argument("--documents", **files, help="texts whose own abstract or lead was taken out as the summary")
     parser.add_argument("--others", **files, help="any other pairs")
     parser.add_argument("--start-from", default=ias_hf.DEFAULT_MODEL, help="the rewriter to add a new pointer to")
-    parser.add_argument("--rounds", type=int, default=2, help="how often to go through the pairs")
+    parser.add_argument("--rounds", type=int, default=3, help="how often to go through the pairs")
     parser.add_argument("--seed", type=int, default=0)
     return parser.parse_args()
 
@@ -79,8 +81,8 @@ def schedule(options):
         batches = [
             {"pairs": batch, "has_own_abstract": kind == "documents", "seed": chance.random()}
             for kind, pairs in corpora
-            if kind != "cut" or number < options.rounds or number == 1
             for batch in batches_of(pairs, chance)
+            if kind != "cut" or number < options.rounds or chance.random() < LAST_SHARE_OF_CUT
         ]
         run += chance.sample(batches, len(batches))
     return run
@@ -135,11 +137,11 @@ def main():
         weight_decay=0.05,
         rl_weight=0.9,
         rl_num_samples=6,
-        rl_start_step=0.5,
-        iterations_start_step=0.5,
+        rl_start_step=0.6,
+        iterations_start_step=0.8,
         dataloader_pin_memory=False,
         logging_steps=0.02,
-        save_steps=0.05,
+        save_steps=0.04,
         save_total_limit=2,
         seed=options.seed,
     )

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from .options import SentenceOptions
 
+# The longest budget that the pointer is trained on, in words.
+LONGEST_TRAINED = 250
 # A text of `_USUAL_WORDS` gets the config's `summary_words`. Ten times the text gets twice that, up to a cap.
 _USUAL_WORDS, _GROWTH, _MOST_GROWTH, _MOST_SHARE = 700, 0.3, 2.5, 0.6
 # The pointer may stop once it has used this share of its budget: the default one, or one that the caller set.

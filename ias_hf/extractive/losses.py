@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from transformers.utils import ModelOutput
 
 from ..text.document import Sentence
-from .budget import Budget
+from .budget import LONGEST_TRAINED, Budget
 from .documents import Documents
 from .encoder import Encoded
 from .limits import Limits
@@ -20,7 +20,7 @@ from .selection import Selector
 from .words import count_words
 
 # In training, this share of the pairs gets a budget near its summary's length, so that `max_words` is learned too.
-_VARIED_SHARE, _LEAST_VARIED, _MOST_VARIED, _LONGEST_BUDGET = 0.25, 0.8, 2.0, 250
+_VARIED_SHARE, _LEAST_VARIED, _MOST_VARIED = 0.25, 0.8, 2.0
 # A summary word's salience loss weighs this many summaries' likelihood: it is what teaches the encoder most.
 _SALIENCE_WEIGHT = 20.0
 # Rewards differ by hundredths, where log-likelihoods differ by ones.
@@ -90,7 +90,7 @@ def sentence_losses(
 def _with_varied_budget(passage: Passage, summary: str) -> Passage:
     draw, scale = torch.rand(2).tolist()
     words = count_words(summary) * (_LEAST_VARIED + scale * (_MOST_VARIED - _LEAST_VARIED))
-    return passage._replace(budget=Budget.of_words(min(words, _LONGEST_BUDGET))) if draw < _VARIED_SHARE else passage
+    return passage._replace(budget=Budget.of_words(min(words, LONGEST_TRAINED))) if draw < _VARIED_SHARE else passage
 
 
 def _salience_loss(encoded: Encoded, reference: ReferenceOverlap) -> Tensor:

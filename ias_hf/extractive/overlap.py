@@ -14,6 +14,9 @@ from .documents import Documents
 from .ngrams import NgramGroups, ngram_hashes
 from .words import Lexicon
 
+# People who sum up a text keep its words more often than its pairs of words.
+_BIGRAMS_KEPT = 0.4
+
 
 class Occurrences:
     """Which sentences hold which n-grams, for K sizes of n-gram: a sparse matrix that multiplies either way."""
@@ -60,6 +63,18 @@ def _repeats_in_sentence(ngrams: NgramGroups, slot: np.ndarray) -> np.ndarray:
     repeats = np.empty(len(slot), np.float32)
     repeats[ngrams.positions] = order - np.maximum.accumulate(order * is_first)
     return repeats
+
+
+def with_sample(salience: Tensor, documents: Documents, sample_words: np.ndarray) -> Tensor:
+    """The salience [U, 2] of a summary that also holds [B] words drawn at random from its text.
+
+    The odds p / (1 - p) = q / (1 - q) are an n-gram's expected count, to which the sample adds its share of the uses.
+    """
+    shares, expected = sample_words / documents.lengths.sum(axis=1), []
+    for ngrams, kept in ((documents.unigrams, 1), (documents.bigrams, _BIGRAMS_KEPT)):
+        owners = documents.slot[ngrams.positions[ngrams.starts]] // documents.mask.shape[1]
+        expected.append(kept * shares[owners] * ngrams.sizes)
+    return salience.logaddexp(documents.tensor(np.concatenate(expected)).log().to(salience.dtype)[:, None])
 
 
 class ExpectedOverlap:

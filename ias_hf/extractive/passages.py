@@ -16,7 +16,7 @@ from .words import count_words
 # The network reads no further into one sentence than this.
 LONGEST_SENTENCE = 2000
 # Each step looks at every word of its passage, so a longer budget than this is shared among parts of the text.
-_LONGEST_BUDGET, _PART_BUDGET = 400, 250
+_LONGEST_BUDGET, _PART_BUDGET = 1000, 600
 _BATCH_CHARACTERS, _BATCH_SLOTS = 100_000, 4000
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -11,10 +12,11 @@ from ..model.configuration_ias import IASConfig
 from ..model.decoder import full_precision
 from ..model.iteration import IterativeUnit, SelectiveGate
 from ..model.source import masked_mean
+from .budget import LONGEST_TRAINED
 from .documents import Documents
 from .encoder import Encoded, SentenceEncoder
 from .limits import Limits
-from .overlap import ExpectedOverlap
+from .overlap import ExpectedOverlap, with_sample
 
 _COVERAGE_FEATURES, _PROGRESS_FEATURES = 10, 4
 # A summary written by a person is about this share of the budget.
@@ -44,7 +46,10 @@ class SentencePointer(nn.Module):
         """Algorithm 1 up to the last pass's reading: the decoder ready for that pass, and the drafts before it."""
         with full_precision(limits.sizes):  # these products are too small to gain from autocast
             encoded = self.encoder(documents)
-            overlap, mask = ExpectedOverlap(encoded.occurrences, encoded.salience), documents.tensor(documents.mask)
+            # Salience was learned from short summaries. What a longer budget adds is taken to be typical of the text.
+            surplus = np.maximum(limits.planned.flatten().cpu().numpy() - LONGEST_TRAINED, 0)
+            salience = with_sample(encoded.salience, documents, surplus) if surplus.any() else encoded.salience
+            overlap, mask = ExpectedOverlap(encoded.occurrences, salience), documents.tensor(documents.mask)
             if encoded.salience.isnan().any():
                 raise ValueError(
                     "The model's probabilities are NaN: its weights are damaged, or its training diverged."
@@ -103,6 +108,8 @@ class Pointing:
         self._pointer, self._states, self._overlap, self._draft = pointer, states, overlap, draft[:, None]
         self._keys = pointer.key(states)[:, None]
         self._words = limits.sizes[:, None, :, 0].clamp(min=1)  # [B, 1, S]
+        # Beyond the budgets that it was trained on, the network gives way to the expected gain.
+        self._trust = (LONGEST_TRAINED / limits.planned).clamp(max=1) ** 2
         self._rows = torch.arange(len(states), device=states.device)[:, None]
 
     def start(self, rows: int) -> PointerState:
@@ -147,7 +154,7 @@ class Pointing:
         ).to(dtype)
         inner = pointer.coverage(coverage).add_(self._keys).add_(pointer.query(hidden)[:, :, None]).tanh_()  # Eq. 4
         stop, weight = pointer.stop(hidden).float().chunk(2, dim=-1)
-        scores = torch.cat([pointer.vector(inner)[..., 0] + F.softplus(weight) * rise, stop], dim=-1)
+        scores = torch.cat([self._trust * pointer.vector(inner)[..., 0] + F.softplus(weight) * rise, stop], dim=-1)
         allowed = self.limits.allowed(state.chosen, state.spent)
         allowed[..., :-1] &= ~state.is_done
         allowed[..., -1:] |= state.is_done

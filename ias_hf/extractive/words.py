@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ LAST_PIECES, FORMS = 2048, 256
 
 _UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 _BOUNDARY = "\x1b"  # stands before each sentence, and after the last
-_PARTS = re.compile(r"(\W*)(.*?)(\W*)", re.DOTALL)
+_CORE = re.compile(r"\w(?:.*\w)?")
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ies|ied|ings?|ed|es|ly|(?<!s)s|[ey])$")
 _OPENING_MARKS = {**dict.fromkeys("\"'‘“«„", 1), **dict.fromkeys("([", 2)}
 _CLOSING_MARKS = {",": 1, ".": 2, "-": 3, ":": 4, ";": 4, "?": 5, "!": 5, **dict.fromkeys("\"'’”»", 6)}
@@ -39,28 +40,47 @@ class Lexicon(dict[str, int]):
     def encode(self, sentences: Sequence[str]) -> Words:
         """The words of all the sentences, which may belong to several documents."""
         words = f" {_BOUNDARY} ".join(["", *map(_spaced, sentences), ""]).split()
-        codes = np.fromiter(map(self.__getitem__, words), np.int64, len(words))
+        codes = np.fromiter(map(self.get, words, repeat(-1)), np.int64, len(words))
+        if len(places := np.flatnonzero(codes < 0)):
+            unknown = [_shortened(words[at]) for at in places.tolist()]
+            learned = self._learn(list(set(unknown) - {_BOUNDARY}))
+            codes[places] = list(map(learned.__getitem__, unknown))
         return Words(codes >> 39, codes >> 19 & 0xFFFFF, codes >> 8 & 0x7FF, codes & 0xFF)
 
-    def __missing__(self, word: str) -> int:
-        if len(word) > _LONGEST_WORD:
-            return self[word[: _LONGEST_WORD - 3] + word[-3:]]
+    def _learn(self, words: list[str]) -> dict[str, int]:
+        parts = list(map(_parts, words))
+        encodings = self.tokenizer.encode_batch_fast([core for _, core, _ in parts], add_special_tokens=False)
+        learned = {
+            word: _pack(*each, encoding.ids or [0])
+            for word, each, encoding in zip(words, parts, encodings, strict=True)
+        }
+        learned[_BOUNDARY] = 0
         if len(self) >= _MOST_CACHED_WORDS:
             self.clear()
-        code = self[word] = 0 if word == _BOUNDARY else self._pack(word)
-        return code
+        self.update(learned)
+        return learned
 
-    def _pack(self, word: str) -> int:
-        opening, core, closing = ("", word, "") if word.isalnum() else _PARTS.fullmatch(word).groups()  # type: ignore[union-attr]
-        core = core or word
-        pieces = self.tokenizer.encode(core, add_special_tokens=False).ids or [0]
-        last_piece = 1 + pieces[-1] % (LAST_PIECES - 1) if len(pieces) > 1 else 0
-        case = 3 if core[0].isdigit() else 2 if core[1:].isupper() else int(core[0].isupper())
-        marks = 8 * (_OPENING_MARKS.get(opening[0], 3) if opening else 0)
-        marks += _CLOSING_MARKS.get(closing[-1], 7) if closing else 0
-        form = 128 * (len(pieces) > 2) + 32 * case + marks
-        stem = 1 + zlib.crc32(_SUFFIX.sub("", core.casefold())[:_STEM_LENGTH].encode()) % 0xFFFFFF
-        return stem << 39 | pieces[0] << 19 | last_piece << 8 | form
+
+def _shortened(word: str) -> str:
+    return word if len(word) <= _LONGEST_WORD else word[: _LONGEST_WORD - 3] + word[-3:]
+
+
+def _parts(word: str) -> tuple[str, str, str]:
+    """The punctuation before a word, the word itself, and the punctuation after it."""
+    if word.isalnum():
+        return "", word, ""
+    core = _CORE.search(word)
+    return (word[: core.start()], core[0], word[core.end() :]) if core else (word, word, "")
+
+
+def _pack(opening: str, core: str, closing: str, pieces: list[int]) -> int:
+    last_piece = 1 + pieces[-1] % (LAST_PIECES - 1) if len(pieces) > 1 else 0
+    case = 3 if core[0].isdigit() else 2 if core[1:].isupper() else int(core[0].isupper())
+    marks = 8 * (_OPENING_MARKS.get(opening[0], 3) if opening else 0)
+    marks += _CLOSING_MARKS.get(closing[-1], 7) if closing else 0
+    form = 128 * (len(pieces) > 2) + 32 * case + marks
+    stem = 1 + zlib.crc32(_SUFFIX.sub("", core.casefold())[:_STEM_LENGTH].encode()) % 0xFFFFFF
+    return stem << 39 | pieces[0] << 19 | last_piece << 8 | form
 
 
 def count_words(sentence: str) -> int:

@@ -20,7 +20,7 @@ from .tokenizing import TextEncoder
 _IAS_READ_LENGTH, _READ_LENGTH, _PART_LENGTH = 4096, 2048, 1024
 # A text with more characters than this for each token of a read is long, and tokenizing it whole would waste memory.
 _MOST_CHARACTERS_PER_TOKEN = 16
-_DIGEST = SentenceOptions(max_words=400)
+_DIGEST = SentenceOptions(max_words=250)
 # The usual length of a rewritten summary, as a share of the config's `summary_words`.
 _USUAL_SHARE = 0.65
 # Enough to see where the sentence that a cut falls in really ends.
