@@ -6,9 +6,11 @@ from pathlib import Path
 
 from .documents import READERS, extract_prose
 from .documents.blocks import Document, decode, refuse_over
+from .errors import InputError
 from .streams import STANDARD_STREAM, StrPath, format_suffix, open_bytes
 
 DOCUMENT_SUFFIXES = (".txt", ".text", ".rst", *READERS)
+_OTHER_DOCUMENT_SUFFIXES = (".doc", ".epub", ".mht", ".mhtml", ".msg", ".odt", ".pages", ".ppt", ".pptx", ".rtf")
 MAX_FILE_BYTES = 200_000_000  # after decompression
 
 
@@ -28,6 +30,10 @@ def read_document(path: StrPath, encoding: str = "utf-8") -> Document:
         content = stream.read(MAX_FILE_BYTES + 1)
     refuse_over(len(content), MAX_FILE_BYTES, "bytes", name)
     suffix = "" if piped else format_suffix(Path(path))
+    if suffix in _OTHER_DOCUMENT_SUFFIXES:
+        raise InputError(f"{name}: {suffix} files are not read; save it as .docx, .pdf or .txt")
+    if content.startswith(b"%PDF-"):  # A piped or downloaded PDF has no extension.
+        suffix = ".pdf"
     if suffix in READERS:
         return extract_prose(content, suffix, name, encoding)
     return Document(decode(content, name, encoding))

@@ -71,3 +71,8 @@ print(sys.modules.keys() & {{"pandas", "pyarrow", "datasets", "openpyxl", "xlsxw
 """
     output = subprocess.check_output([sys.executable, "-c", script, save("a.txt", "hello")], text=True)
     assert output.splitlines() == ["False hello", "set()"]
+
+
+def test_a_document_of_another_format_is_refused_and_not_read_as_markup(save):
+    with pytest.raises(InputError, match="letter.rtf: .rtf files are not read; save it as .docx"):
+        read_text(save("letter.rtf", r"{\rtf1 The bridge is closed.}"))

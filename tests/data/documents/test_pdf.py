@@ -124,8 +124,9 @@ def test_a_page_that_lies_on_its_side_is_read(read):
     assert read(lines, page_entries="/Rotate 90") == PROSE
 
 
-def test_a_compressed_pdf_is_read(save):
-    assert read_text(save("report.PDF.gz", gzip.compress(pdf(column(FIRST + SECOND))))) == PROSE
+@pytest.mark.parametrize("name", ["report.PDF.gz", "download.gz"])
+def test_a_pdf_is_read_when_compressed_or_without_its_extension(save, name):
+    assert read_text(save(name, gzip.compress(pdf(column(FIRST + SECOND))))) == PROSE
 
 
 ENCRYPTION = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U <{'cd' * 32}> >> /ID [<00> <00>]"
