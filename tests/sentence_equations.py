@@ -124,7 +124,7 @@ class SentenceTranscription(Transcription):
             i
             for i, sentence in enumerate(self.sentences)
             if sentence.role == Role.PROSE or (sentence.role == Role.DEPENDENT and i - 1 in chosen)
-            if i not in chosen and used + self.lengths[i] <= self.budget
+            if i not in chosen and self.lengths[i] >= 6 and used + self.lengths[i] <= self.budget
         ]
         return sentences + [STOP] * (used >= 0.6 * self.budget or not sentences)
 

@@ -99,6 +99,10 @@ def sentence_options(
             f"{needs_words[0]} applies only to writing word by word, and {needs_sentences[0]} only to choosing "
             "sentences. Leave one of them out."
         )
+    if needs_words and not config.can_rewrite:
+        raise ValueError(
+            f"{needs_words[0]} needs writing word by word, but this model learned only to choose sentences."
+        )
     if needs_words or (config.rewrite and not needs_sentences):
         return None
     # The three lengths are alternatives, so a call's replaces a pipeline's.

@@ -17,6 +17,8 @@ from .words import count_words
 LONGEST_SENTENCE = 2000
 # Each step looks at every word of its passage, so a longer budget than this is shared among parts of the text.
 _LONGEST_BUDGET, _PART_BUDGET = 1000, 600
+# A shorter sentence says too little alone, yet would often be all that fits the rest of a budget.
+_LEAST_WORDS = 6
 _BATCH_CHARACTERS, _BATCH_SLOTS = 100_000, 4000
 
 
@@ -65,13 +67,17 @@ def sentence_sizes(sentences: Sequence[Sentence], tokenizer: Tokenizer | None = 
 def whole_text(sentences: Sequence[Sentence], sizes: np.ndarray, budget: Budget) -> Passage:
     """A text of at least one sentence as a passage.
 
-    If it has no prose, its best sentences stand for prose. A sentence that it repeats can be chosen only once.
+    If it has no prose, its best sentences stand for prose. Beside longer ones, a very short sentence counts as a
+    fragment. A sentence that the text repeats can be chosen only once.
     """
     roles: list[int] = [sentence.role for sentence in sentences]
     if roles[0] == Role.DEPENDENT:  # it has nothing to lean on in the text either
         roles[0] = Role.PROSE
     if (best := min(roles)) != Role.PROSE:
         roles = [Role.PROSE if role == best else role for role in roles]
+    is_short = (sizes[:, 0] < _LEAST_WORDS).tolist()
+    if any(role == Role.PROSE and not short for role, short in zip(roles, is_short, strict=True)):
+        roles = [max(role, Role.FRAGMENT) if short else role for role, short in zip(roles, is_short, strict=True)]
     if len({sentence.text for sentence in sentences}) < len(sentences):
         seen = set()
         for at, sentence in enumerate(sentences):

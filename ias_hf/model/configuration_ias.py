@@ -97,6 +97,7 @@ class IASConfig(PreTrainedConfig):
     # The sentence grain.
     use_sentence_pointer: bool = False
     rewrite: bool = True  # the default grain: word by word, or else whole sentences
+    can_rewrite: bool = True  # false where only the sentence pointer was trained
     sentence_vocab_size: int = 24_000
     sentence_embedding_size: int = 64
     sentence_encoder_size: int = 64  # for each direction
@@ -170,7 +171,7 @@ class IASConfig(PreTrainedConfig):
 
     def note_training(self, rewrite: bool) -> None:
         """Make the grain that is being trained the default. A decoder that learns new pairs is free in its wording."""
-        self.rewrite = rewrite
+        self.rewrite, self.can_rewrite = rewrite, self.can_rewrite or rewrite
         self.compress_sentences = self.compress_sentences and not rewrite
 
     def check(self) -> None:

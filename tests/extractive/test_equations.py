@@ -17,12 +17,14 @@ from ias_hf.text.document import read_sentences
 
 PAIRS = [
     (
-        "The harbour bridge closes in May. It carries the coast road.\n\nEngineers found cracks in the bridge's "
-        "cables, and in the cables of the old bridge. Ferries will run. The harbour bridge is old. Nobody minds.",
+        "The harbour bridge closes early in May. It carries the busy coast road.\n\nEngineers found cracks in the "
+        "bridge's cables, and in the cables of the old bridge. Ferries will run all day long. The harbour bridge is "
+        "ninety years old. Nobody minds. Drivers must find another way round.",
         "The harbour bridge closes, since the cables of the bridge have cracks.",
     ),
     (
-        "Rain fell all day. Farmers were glad of the rain. A well-known river rose. Schools shut.",
+        "Rain fell on the hills all day. Farmers were glad of the rain. A well-known river rose by night. Schools "
+        "shut for the rest of the week.",
         "Rain made farmers glad.",
     ),
 ]

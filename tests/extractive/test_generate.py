@@ -54,6 +54,12 @@ def test_a_model_without_a_pointer_rewrites_and_refuses_lengths_in_words():
         model.generate(ids, max_words=5)
 
 
+def test_a_decoder_that_was_never_trained_does_not_write(summarizer, monkeypatch):
+    monkeypatch.setattr(summarizer.model.config, "can_rewrite", False)
+    with pytest.raises(ValueError, match="learned only to choose sentences"):
+        summarizer(ARTICLE, rewrite=True)
+
+
 def test_a_limit_set_on_the_model_applies_but_the_rewriters_own_does_not(sentence_folder):
     summarizer, text = pipeline("summarization", model=sentence_folder, device="cpu"), " ".join(filler(2000))
     assert len(summarizer.tokenizer.tokenize(summary(summarizer, text))) > summarizer.model.generation_config.max_length

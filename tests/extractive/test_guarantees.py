@@ -108,7 +108,7 @@ def test_a_repeated_sentence_comes_back_once(summarizer):
 @pytest.mark.parametrize(
     "sentences",
     [
-        ["Мост закроют в мае.", "Ремонт стоит девять миллионов рублей.", "Паромы будут ходить чаще."],
+        ["Старый мост закроют в мае на ремонт.", "Ремонт стоит девять миллионов рублей.", "Паромы будут ходить чаще."],
         ["橋は五月に閉鎖されます。", "修理には九百万円かかります。", "フェリーは増便されます。"],
     ],
 )
@@ -129,12 +129,19 @@ def test_one_endless_word_gives_a_short_summary(summarizer):
 
 
 def test_headings_captions_and_open_quotations_are_left_out(summarizer):
-    prose = ["The bridge closes in May for repairs to the bridge.", "Ferries will replace the bridge."]
+    prose = ["The bridge closes in May for repairs to the bridge.", "Ferries will replace the bridge meanwhile."]
     text = (
         f"# The bridge closes in May\n\nFigure 1: The bridge, which closes in May.\n\n{prose[0]}\n\n"
         f'"The bridge closes in May. The repairs to the bridge are urgent," the mayor said.\n\n{prose[1]}'
     )
     assert chosen(summarizer, text, ratio=1) == prose
+
+
+def test_scraps_do_not_fill_what_is_left_of_a_budget(summarizer):
+    sentences = filler(4)
+    picked = chosen(summarizer, "Hello. Type: int. Sounds great! ".join(f"{each} " for each in sentences), max_words=23)
+    assert len(picked) == 1
+    assert picked[0] in sentences
 
 
 def test_sources_are_offsets_into_the_callers_own_string(summarizer):
