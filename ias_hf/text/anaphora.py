@@ -8,13 +8,14 @@ _PRONOUNS = word_set("he she they his her its their him them hers theirs il elle
 _DEMONSTRATIVES = word_set("this that these those such")
 _LINKS = word_set(
     "instead otherwise therefore thus hence consequently then likewise similarly conversely neither nor or "
-    "afterwards afterward thereafter accordingly which"
+    "afterwards afterward thereafter accordingly which rather another others again specifically"
 )
 _PHRASE_STARTS = word_set("the as in by for if at on both after before during when while since later")
 _FIRST_WORDS = _PRONOUNS | _DEMONSTRATIVES | _LINKS | _PHRASE_STARTS | {"it"}
 _MONTHS = "January|February|March|April|May|June|July|August|September|October|November|December"
 _LEANING_PHRASE = re.compile(
-    r"The (?:latter|former(?:,| is| was| has)|same)\b|As (?:a result,|such)|In (?:other words|contrast,|turn,|doing so"
+    r"The (?:latter|former(?:,| is| was| has)|same|other|others|(?:first|second|third|rest) (?:is|was|are|were))\b|"
+    r"As (?:a result,|such)|In (?:other words|contrast,|turn,|doing so"
     r"|(?:this|that|these|those|such|both) cases?)|By contrast|For (?:example|instance|this reason|that reason)"
     r"|If (?:so|not),|At (?:that|this) (?:point|time)|On the (?:other hand|contrary)|Both (?:were|are|have|had|of them)"
     # A pronoun after an opening phrase that names nobody: "In 2012, he moved".
@@ -44,6 +45,20 @@ _PRONOUN_ATTRIBUTION = re.compile(
     r"|replied|noted|claimed|argued|insisted|admitted|tweeted|warned|\w{2,12}ed(?=[.,]))\b"
 )
 _FIRST_WORD = re.compile(r"[\"'“‘(]{0,3}(\w{1,20})")
+_POINTERS = word_set("he she him his her they them their these this such above below latter aforementioned")
+_PERSONS = word_set(
+    "man woman boy girl mother father wife husband son daughter brother sister friend boyfriend girlfriend child baby "
+    "mum mom dad person guy teen someone who whose one"
+)
+_PLURALS = word_set("people police men women children staff couple pair family team and who many both data someone")
+_NOT_NAMES = (
+    _FIRST_WORDS
+    | word_set("a an i we you from with without to now although though despite because once today sometimes there")
+    | frozenset(_MONTHS.lower().split("|"))
+)
+_CROSS_REFERENCE = re.compile(r"\b(?:(?:\w+ed|shown|given|see|the) (?:above|below)(?! \d| the| an? )|aforementioned)\b")
+# An antecedent inside the sentence is taken for granted once this many words have gone by.
+_OPENING_WORDS = 9
 _OPENING_QUOTES, _CLOSING_QUOTES = "\"'“‘»«„", "\"'”’«»“"
 
 
@@ -62,4 +77,41 @@ def leans_on_previous(sentence: str) -> bool:
             leans = not (_DUMMY_IT if lower == "it" else _STANDS_ALONE).match(sentence, start)
         if leans:
             return True
-    return "," in sentence and _PRONOUN_ATTRIBUTION.search(sentence) is not None
+    words = sentence.rstrip(".").split()
+    if _POINTERS.isdisjoint(words) and "latter," not in words:
+        return False
+    if _CROSS_REFERENCE.search(sentence) or _PRONOUN_ATTRIBUTION.search(sentence):
+        return True
+    return _points_outside(words[: _OPENING_WORDS + 1])
+
+
+def _points_outside(words: list[str]) -> bool:
+    """Whether a pronoun or demonstrative among a sentence's first words has nothing before it to refer to."""
+    for at, word in enumerate(words[:_OPENING_WORDS]):
+        if word not in _POINTERS or not at:
+            continue
+        before = [each.strip(",\"'“‘") for each in words[:at]]
+        if word in ("they", "them", "their"):
+            return not any(_may_be_plural(each) or _may_be_a_name(each) for each in before)
+        if word in ("he", "she", "him", "his", "her"):
+            # In "After his arrest, Lee said", the name comes afterwards.
+            names_follow = word in ("his", "her") and before[0].lower() in _PHRASE_STARTS
+            return not names_follow and not any(map(_may_be_a_person, before))
+        if word in ("this", "these", "such"):
+            phrase = " ".join([word.capitalize(), *words[at + 1 : at + 2]])
+            return at <= 4 and phrase != "Such as" and not _STANDS_ALONE.match(phrase)
+        return word == "latter" and at <= 3
+    return False
+
+
+def _may_be_a_name(word: str) -> bool:
+    return word[:1].isupper() and word.lower() not in _NOT_NAMES and not word.endswith("day")
+
+
+def _may_be_a_person(word: str) -> bool:
+    return _may_be_a_name(word) or word in _PERSONS or word.endswith(("er", "or", "ist", "ant", "ent", "an", "old"))
+
+
+def _may_be_plural(word: str) -> bool:
+    lower = word.lower()
+    return lower in _PLURALS or (len(word) > 3 and word[-1] == "s" and lower not in ("this", "does"))

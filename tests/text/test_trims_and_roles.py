@@ -46,6 +46,11 @@ def test_what_only_looks_like_a_trim_stays(sentence):
 
 ROLES = {
     Role.PROSE: [
+        "Workers say that they will strike.",
+        "After his arrest, Lee denied the charge.",
+        "A driver lost her licence on Monday.",
+        "In this paper we measure the leak.",
+        "Fruit such as pears stayed above 40 pence.",
         "This paper describes a ferry.",
         "This week the fog lifted.",
         "We left at once.",
@@ -59,6 +64,11 @@ ROLES = {
         "iPhone sales fell.",
     ],
     Role.DEPENDENT: [
+        "The court did not stop them.",
+        "From 1994 until 1996, she led the party.",
+        "Taken together, these results point to a leak.",
+        "Every change follows the scheme outlined above.",
+        "The second is far cheaper to run.",
         "She was seasick.",
         "But he stayed on deck.",
         "This means delays.",
