@@ -46,6 +46,7 @@ setup(
             "mypy",
             "openpyxl>=3.1.5",
             "pytest",
+            "ray[data]",
             "rouge_score",
             "ruff",
             "scipy",

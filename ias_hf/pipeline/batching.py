@@ -24,7 +24,7 @@ def as_text(item: Any, row: int) -> str:
     """The item if it is text, and "" if it is blank or marks a missing cell."""
     if isinstance(item, str):
         if len(item) > MAX_CHARACTERS:
-            raise ValueError(f"Row {row} has {len(item):,} characters, over the limit of {MAX_CHARACTERS:,}.")
+            raise ValueError(f"Text {row} has {len(item):,} characters, over the limit of {MAX_CHARACTERS:,}.")
         if not item.isascii():
             # No tokenizer takes half a surrogate pair, which an emoji cut in two leaves behind. A space in the place
             # of one, or of a byte-order mark, keeps every offset as it is in the caller's string.
