@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 from torch import Tensor
 
 from ..text.boundaries import ends_with_stop
-from ..text.word_repair import HALF_CHARACTER, UNSPACED
+from ..text.words import HALF_CHARACTER, UNSPACED
 
 _WORD = re.compile(rf"([{UNSPACED}]|[^\s{UNSPACED}]+)(\s*)")
 _LETTERS = re.compile(r"\w+")

@@ -1,6 +1,7 @@
 """Batched beam search that finds the same summaries as transformers' own, with beams sharing their source's memory."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -33,16 +34,24 @@ class _Finished:
         self.best: list[tuple[float, float, list[int]]] = []  # score, mean log-probability, tokens
 
     def add(self, log_prob: float, sequence: list[int]) -> None:
+        if log_prob == -math.inf:  # a filler, where the constraints left fewer choices than beams
+            return
         length = len(sequence) - 1
         self.best.append((log_prob / length**self._beams.length_penalty, log_prob / length, sequence))
         self.best.sort(key=lambda summary: -summary[0])
         del self.best[self._beams.num_beams :]
 
+    def filled(self) -> list[tuple[float, float, list[int]]]:
+        """One summary for each beam. If the constraints allowed fewer, the last is repeated."""
+        if not self.best:
+            raise ValueError("The generation settings, such as suppress_tokens, leave no token to write.")
+        return self.best + self.best[-1:] * (self._beams.num_beams - len(self.best))
+
     def is_settled(self, best_running: float, length: int) -> bool:
         """Whether to give up on the running beams, the best of which has that log-probability after `length` tokens."""
         beams = self._beams
         if len(self.best) < beams.num_beams:
-            return False
+            return best_running == -math.inf
         if beams.early_stopping == "never" and beams.length_penalty > 0:
             length = self._max_new_tokens
         return beams.early_stopping is True or best_running / length**beams.length_penalty <= self.best[-1][0]
@@ -54,7 +63,7 @@ def beam_search(modules: DecoderModules, memory: Memory, search: SearchConfig, b
     results = [_Finished(beams, search.max_new_tokens) for _ in memory.ids]
     with full_precision(memory.ids):
         _search(modules, memory, search, beams.num_beams, results)
-    _, log_probs, summaries = zip(*(summary for result in results for summary in result.best), strict=True)
+    _, log_probs, summaries = zip(*(summary for result in results for summary in result.filled()), strict=True)
     padded = pad_sequence([torch.tensor(each) for each in summaries], batch_first=True, padding_value=search.pad_token)
     return padded.to(memory.ids.device), torch.tensor(log_probs, device=memory.ids.device)
 
@@ -85,6 +94,7 @@ def _search(
         if len(unsettled) <= (1 - _DROP_SHARE) * len(rows):
             kept = rows.new_tensor(list(unsettled))
             rows, sequences, scores, memory = rows[kept], sequences[kept], scores[kept], memory.select(kept)
+            search = replace(search, constraints=search.constraints and search.constraints.select(list(unsettled)))
             unsettled, stepper = dict(enumerate(unsettled.values())), Stepper(modules, memory, search)
         state = state.select(rows)
 

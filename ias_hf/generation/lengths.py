@@ -15,9 +15,16 @@ def new_tokens(limit: tuple[str, str], *layers: Mapping[str, Any]) -> int | None
             limit under either name wins.
     """
     with_start, without_start = limit
+    setting = winning_setting(limit, *layers)
+    return max(setting[with_start] - 1, 0) if with_start in setting else setting[without_start]
+
+
+def winning_setting(limit: tuple[str, str], *layers: Mapping[str, Any]) -> dict[str, Any]:
+    """The same choice under the name that it was given, as entries that put it into effect in a generation config."""
+    with_start, without_start = limit
     for layer in layers:
         if layer.get(without_start) is not None:
-            return layer[without_start]
+            return {without_start: layer[without_start]}
         if layer.get(with_start) is not None:
-            return max(layer[with_start] - 1, 0)
-    return None
+            return {with_start: layer[with_start], without_start: None}
+    return {without_start: None}

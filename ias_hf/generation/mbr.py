@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ..model.attention import NO_TOKEN
+from .ending import after_end
 
 
 def choose_beams(beams: Tensor, log_probs: Tensor, drafts: Tensor, end_tokens: list[int], count: int) -> Tensor:
@@ -25,16 +26,9 @@ def choose_beams(beams: Tensor, log_probs: Tensor, drafts: Tensor, end_tokens: l
     return (order + beams.shape[1] * torch.arange(len(order), device=order.device)[:, None]).flatten()
 
 
-def after_end(sequences: Tensor, end_tokens: list[int]) -> Tensor:
-    """[R, T], true where [R, 1 + T] sequences hold padding after an end token."""
-    is_end = torch.isin(sequences[:, 1:], sequences.new_tensor(end_tokens))
-    return is_end.cumsum(dim=1) > is_end.long()
-
-
 def _words(sequences: Tensor, end_tokens: list[int]) -> Tensor:
     """The tokens between start and end, and `NO_TOKEN` from the end on."""
-    tokens = sequences[..., 1:]
-    return tokens.masked_fill(torch.isin(tokens, tokens.new_tensor(end_tokens)).cumsum(dim=-1) > 0, NO_TOKEN)
+    return sequences[..., 1:].masked_fill(after_end(sequences, end_tokens, inclusive=True), NO_TOKEN)
 
 
 def _bigrams(words: Tensor) -> Tensor:

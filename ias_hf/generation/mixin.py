@@ -15,15 +15,21 @@ from transformers import (
     TopPLogitsWarper,
 )
 
+from ..compat import check_generation_hooks, default_generation_settings
 from ..model.memory import Memory
 from ..model.output_layer import IGNORED_LABEL
 from ..model.outputs import DecoderCache, Draft, IASGenerateOutput
 from .beam_search import Beams, beam_search
+from .constraints import ConstrainedLogits, Constraints, ConstraintSettings
 from .cpu_parallel import run_on_cores
-from .mbr import after_end, choose_beams
+from .ending import after_end
+from .lengths import MAXIMUM, MINIMUM, new_tokens, winning_setting
+from .mbr import choose_beams
 from .search import Sampling, SearchConfig, decode
+from .spelling import spelling_of
 
 DEFAULT_MAX_LENGTH = 256
+MOST_SEQUENCES = 64  # beams, or returned sequences, for one source
 
 # Our search honours these. Any other setting that is not at its default sends the call to the stock loop.
 _FAST_SETTINGS = {
@@ -32,7 +38,6 @@ _FAST_SETTINGS = {
     *("do_sample", "temperature", "top_k", "top_p"),
     *("pad_token_id", "bos_token_id", "eos_token_id", "decoder_start_token_id", "use_cache", "transformers_version"),
 }
-_LENGTH_PAIRS = (("max_length", "max_new_tokens"), ("min_length", "min_new_tokens"))
 
 
 class IASGenerationMixin(GenerationMixin):
@@ -50,15 +55,23 @@ class IASGenerationMixin(GenerationMixin):
     ) -> Any:
         """Summarize, with every option of `GenerationMixin.generate` and two more.
 
+        A pointer model that knows its tokenizer copies only whole words; `docs/rewriting.md` gives the rules.
+
         Args:
+            inputs: The sources' token ids, [B, S], which may also be passed as `input_ids`.
+            generation_config: Settings to use in place of the model's own. Keyword arguments override either.
             num_iterations: K, the number of passes. All but the last write drafts.
             output_drafts: Return an `IASGenerateOutput` whose `drafts` describe every pass, the last included.
         """
+        check_generation_hooks()
         for unused in ("labels", "token_type_ids"):  # passed along by Seq2SeqTrainer and by BERT's tokenizer
             kwargs.pop(unused, None)
         input_ids = kwargs.pop("input_ids", None) if inputs is None else inputs
         attention_mask, memory = kwargs.pop("attention_mask", None), kwargs.pop("encoder_outputs", None)
         config, other_options = self._prepare_generation_config(generation_config, **kwargs)
+        for name in ("num_beams", "num_return_sequences"):
+            if getattr(config, name) > MOST_SEQUENCES:
+                raise ValueError(f"{name} can be at most {MOST_SEQUENCES}, not {getattr(config, name)}.")
 
         for_beams = _drafts_may_choose(config)
         is_fast = not args and not any(map(_is_given, other_options.values())) and self._fits_fast_search(config)
@@ -76,9 +89,7 @@ class IASGenerationMixin(GenerationMixin):
             raise ValueError("encoder_outputs already holds the last pass's reading, so num_iterations cannot apply.")
 
         if not is_fast:
-            # The stock loop repeats `encoder_outputs` for each beam in place, hence the copy.
-            source_ids = memory.ids if input_ids is None else input_ids
-            result = super().generate(source_ids, generation_config, *args, encoder_outputs=Memory(**memory), **kwargs)
+            result = self._stock_search(input_ids, memory, config, generation_config, args, kwargs)
         else:
             result = self._fast_search(memory, config)
         if not output_drafts:
@@ -90,7 +101,7 @@ class IASGenerationMixin(GenerationMixin):
         return IASGenerateOutput(**fields, drafts=tuple(self._describe(*each) for each in passes))
 
     def _fits_fast_search(self, config: GenerationConfig) -> bool:
-        defaults = config._get_default_generation_params()
+        defaults = default_generation_settings()
         for name, value in vars(config).items():
             if _is_given(value) and name not in _FAST_SETTINGS and name[0] != "_" and value != defaults.get(name):
                 return False
@@ -102,9 +113,58 @@ class IASGenerationMixin(GenerationMixin):
             and config.num_beams < common - len(special)
         )
 
+    def _constraints(self, memory: Memory, config: GenerationConfig) -> Constraints | None:
+        spelling = None
+        if self.config.use_pointer and self.text_tokenizer is not None:
+            spelling = spelling_of(self.text_tokenizer, self.config.vocab_size)
+        elif not config.no_repeat_ngram_size:
+            return None
+        settings = ConstraintSettings(
+            spelling,
+            self.config.compress_sentences,
+            no_repeat_ngram_size=config.no_repeat_ngram_size or 0,
+            end_tokens=_end_tokens(config),
+            suppress_tokens=config.suppress_tokens,
+            min_new_tokens=new_tokens(MINIMUM, vars(config)) or 0,
+            max_new_tokens=new_tokens(MAXIMUM, vars(config)) or 0,
+        )
+        return Constraints(memory, settings)
+
+    def _stock_search(
+        self,
+        input_ids: Tensor | None,
+        memory: Memory,
+        config: GenerationConfig,
+        given_config: GenerationConfig | None,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+    ) -> Any:
+        """transformers' own `generate` with the caller's arguments, and our constraints in place of its n-gram ban."""
+        processors = list((args[0] if args else kwargs.pop("logits_processor", None)) or ())
+        if constraints := self._constraints(memory, config):
+            processors.append(ConstrainedLogits(constraints))
+            if given_config is None or "no_repeat_ngram_size" in kwargs:
+                kwargs["no_repeat_ngram_size"] = 0
+            else:
+                given_config = copy.copy(given_config)
+                given_config.no_repeat_ngram_size = 0
+        result = super().generate(
+            memory.ids if input_ids is None else input_ids,
+            given_config,
+            LogitsProcessorList(processors),
+            *args[1:],
+            encoder_outputs=memory.for_one_search(),
+            **kwargs,
+        )
+        if constraints is None:
+            return result
+        if isinstance(result, Tensor):
+            return constraints.cut_at_words(result, config.pad_token_id)
+        result.sequences = constraints.cut_at_words(result.sequences, config.pad_token_id)
+        return result
+
     def _fast_search(self, memory: Memory, config: GenerationConfig) -> Tensor:
-        # `max_length` and `min_length` count the start token.
-        max_new_tokens = config.max_new_tokens or config.max_length - 1
+        max_new_tokens, constraints = new_tokens(MAXIMUM, vars(config)) or 0, self._constraints(memory, config)
         if max_new_tokens < 1 or config.num_beams < 1:
             raise ValueError(f"max_length={config.max_length} with num_beams={config.num_beams} can write nothing.")
         search = SearchConfig(
@@ -113,15 +173,17 @@ class IASGenerationMixin(GenerationMixin):
             pad_token=config.pad_token_id,
             suppressed_tokens=tuple(config.suppress_tokens),
             max_new_tokens=max_new_tokens,
-            min_new_tokens=(config.min_length or 0) - 1 if config.min_new_tokens is None else config.min_new_tokens,
-            no_repeat_ngram_size=config.no_repeat_ngram_size or 0,
+            min_new_tokens=new_tokens(MINIMUM, vars(config)) or 0,
+            constraints=constraints,
         )
         if config.num_beams == 1:
-            return decode(
-                self.decoder_modules, memory, search, _sampling(config) if config.do_sample else None
-            ).sequences
-        beams = Beams(config.num_beams, config.length_penalty, config.early_stopping)
-        return self._chosen(*beam_search(self.decoder_modules, memory, search, beams), memory.sampled_drafts, config)[0]
+            sampling = _sampling(config) if config.do_sample else None
+            sequences = decode(self.decoder_modules, memory, search, sampling).sequences
+        else:
+            beams = Beams(config.num_beams, config.length_penalty, config.early_stopping)
+            found = beam_search(self.decoder_modules, memory, search, beams)
+            sequences = self._chosen(*found, memory.sampled_drafts, config)[0]
+        return sequences if constraints is None else constraints.cut_at_words(sequences, config.pad_token_id)
 
     def _beam_search(self, *args: Any, generation_config: GenerationConfig, **kwargs: Any) -> Any:
         """The stock beam search, with the same last choice among its beams as ours."""
@@ -135,6 +197,9 @@ class IASGenerationMixin(GenerationMixin):
         # It gives scores only together with every step's whole distribution, so work them out again.
         is_padding = after_end(found.sequences, _end_tokens(generation_config))
         log_probs = self._score(memory, found.sequences[:, 1:].masked_fill(is_padding, IGNORED_LABEL))
+        for processor in kwargs["logits_processor"]:
+            if isinstance(processor, ConstrainedLogits):
+                log_probs += processor.log_weights(found.sequences).masked_fill(is_padding, 0)
         means, drafts = log_probs.sum(dim=1) / (~is_padding).sum(dim=1), memory.sampled_drafts[:: every_beam.num_beams]
         found.sequences, rows = self._chosen(found.sequences, means, drafts, generation_config)
         found.beam_indices = found.beam_indices[rows, : int((found.beam_indices[rows] >= 0).sum(dim=1).max())]
@@ -171,12 +236,9 @@ class IASGenerationMixin(GenerationMixin):
         kwargs = {name: value for name, value in kwargs.items() if value is not None or name in ("top_k", "top_p")}
         config, model_kwargs = super()._prepare_generation_config(generation_config, **kwargs)
         # A length given in the call outranks the model's, in whichever of the two ways each is counted.
-        for total, new in _LENGTH_PAIRS:
-            layers = (kwargs, vars(generation_config) if generation_config else {}, vars(self.generation_config))
-            chosen = next((each for each in layers if each.get(total) is not None or each.get(new) is not None), {})
-            setattr(config, new, chosen.get(new))
-            if not chosen and total == "max_length":
-                config.max_new_tokens = DEFAULT_MAX_LENGTH - 1
+        layers = (kwargs, vars(generation_config) if generation_config else {}, vars(self.generation_config))
+        for limit in (MAXIMUM, MINIMUM):
+            vars(config).update(winning_setting(limit, *layers, {"max_new_tokens": DEFAULT_MAX_LENGTH - 1}))
         for name in ("pad_token_id", "eos_token_id", "decoder_start_token_id"):
             if getattr(config, name) is None:
                 setattr(config, name, getattr(self.config, name))

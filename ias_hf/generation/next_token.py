@@ -21,6 +21,7 @@ from ..model.hooks import has_kernel
 from ..model.layers import fixed_linear
 from ..model.memory import Memory
 from ..model.output_layer import OutputLayer, Prediction
+from .constraints import REPEAT_WEIGHT, Allowed
 
 # Added to the head's probabilities, so that a token whose probability underflowed still beats a banned one.
 LEAST_PROBABILITY = 1e-37
@@ -47,7 +48,8 @@ class Slots:
             head_tokens = F.pad(self.tokens, (0, self.head_size - self.common), value=NO_TOKEN)
             self.tokens = torch.cat([head_tokens, memory.ids, self.tokens[:, :1]], dim=1)
         self.tokens = self.tokens.contiguous()
-        self._of_source = slots_of(memory.ids, memory.first_position, self.common, self.head_size)
+        self._of_source = self._slots_of(memory.ids)
+        self._for_masks: tuple[np.ndarray, np.ndarray] | None = None
 
     def probs(self, prediction: Prediction) -> Tensor:
         """Eq. 13 by slot, [B, G, slots]."""
@@ -60,6 +62,37 @@ class Slots:
         width = self.tokens.shape[1]
         return mix_by_slot(logits, self._head_bias, switch.float(), attention.float(), self._of_source, width)
 
+    def restrict(self, probs: Tensor, allowed: Allowed) -> None:
+        """Zero, in place, the [B, G, slots] probabilities of all but the allowed tokens. No allowed one stays zero."""
+        if self._for_masks is None:
+            self._for_masks = self._kinds(allowed.kinds_of_tokens), self.memory.first_position.cpu().numpy()
+        kinds, first_position = self._for_masks
+        mask = ((kinds[:, None] & allowed.kinds[..., None]) != 0).reshape(-1, kinds.shape[1])
+        for (rows, tokens), value in ((allowed.copies, True), (allowed.banned, False)):
+            if len(rows) and self.has_clusters:
+                positions = first_position[rows // probs.shape[1], tokens]
+                # A rare token that the source lacks is in a cluster, which one ban does not close.
+                in_cluster = self.common + (tokens - self.common) % (self.head_size - self.common) if value else -1
+                rare = np.where(positions < self.memory.ids.shape[1], self.head_size + positions, in_cluster)
+                tokens = np.where(tokens < self.common, tokens, rare)
+            mask[rows, tokens] = value
+        factors = torch.from_numpy(mask * allowed.weights.reshape(-1, 1)).to(probs.device)
+        probs.add_(LEAST_PROBABILITY / REPEAT_WEIGHT).mul_(factors.view_as(probs))
+
+    def _kinds(self, kinds_of_tokens: np.ndarray) -> np.ndarray:
+        """The kinds of token in each slot, [B, slots]. A spare slot has none, and a cluster those of any rare token."""
+        kinds = np.take_along_axis(kinds_of_tokens, self.tokens.cpu().numpy(), axis=1)
+        if self.has_clusters:
+            own_slots = self._of_source.cpu().numpy()
+            rare = np.bitwise_or.reduce(kinds_of_tokens[:, self.common :], axis=1)
+            kinds[:, self.common : self.head_size] = rare[:, None]
+            kinds[:, self.head_size : -1] *= own_slots == self.head_size + np.arange(own_slots.shape[1])
+            kinds[:, -1] = 0
+        return kinds
+
+    def _slots_of(self, tokens: Tensor) -> Tensor:
+        return tokens.where(tokens < self.common, self.memory.first_position.gather(1, tokens) + self.head_size)
+
 
 class Continuations(NamedTuple):
     """The best ways to continue each source's rows, best first, each [B, count]."""
@@ -70,14 +103,13 @@ class Continuations(NamedTuple):
 
 
 class NextToken:
-    """One step's `probs` [B, G, slots] for [B, G, length] sequences, with repeated n-grams ruled out."""
+    """One step's `probs` [B, G, slots] for [B, G, length] sequences, which are zero for what is not `allowed`."""
 
-    def __init__(self, slots: Slots, features: Tensor, probs: Tensor, sequences: Tensor, ngram_size: int) -> None:
+    def __init__(
+        self, slots: Slots, features: Tensor, probs: Tensor, sequences: Tensor, allowed: Allowed | None
+    ) -> None:
         self.probs = probs
-        self._slots, self._features, self._sequences = slots, features, sequences
-        self._ngram_size = ngram_size if ngram_size <= sequences.shape[-1] else 0
-        if self._ngram_size:
-            ban_repeats(probs, sequences, ngram_size, slots.memory.first_position, slots.common, slots.head_size)
+        self._slots, self._features, self._sequences, self._allowed = slots, features, sequences, allowed
 
     def best(self, count: int, row_scores: Tensor) -> Continuations:
         """Rank continuations by their log-probability plus their row's [B, G] score so far."""
@@ -123,7 +155,7 @@ class NextToken:
         return self._tokens_in(gumbel_argmax(self.probs, speeds), within_cluster)
 
     def sample(self, warpers: Sequence[LogitsProcessor] = ()) -> Tensor:
-        """Draw a token for each row, [B, G]. Warpers and n-gram bans need slots for the whole vocabulary."""
+        """Draw a token for each row, [B, G]. Warpers and constraints need slots for the whole vocabulary."""
         probs = self.probs
         if warpers:
             scores = probs.flatten(0, 1).log()
@@ -155,17 +187,12 @@ class NextToken:
         rows, clusters = (cluster_scores > known.scores[-1]).nonzero(as_tuple=True)
         members, shares = self._open(torch.full_like(rows, source), rows, clusters)
         scores = shares.float() + cluster_scores[rows, clusters, None]
-        if self._ngram_size:
-            tokens, repeats = _repeats(self._sequences[source, rows], self._ngram_size)
-            scores.masked_fill_(((members[..., None] == tokens[:, None]) & repeats[:, None]).any(dim=-1), -torch.inf)
+        if self._allowed is not None:
+            mask = torch.from_numpy(self._allowed.of_vocabulary(one)).to(scores.device)
+            scores.masked_fill_(~mask[rows[:, None], members], -torch.inf)
         scores, order = torch.cat([known.scores, scores.flatten()]).topk(count)
         all_rows = torch.cat([known.rows, rows.repeat_interleave(members.shape[1])]) + source * probs.shape[1]
         return Continuations(scores, all_rows[order], torch.cat([known.tokens, members.flatten()])[order])
-
-
-def slots_of(tokens: Tensor, first_position: Tensor, common: int, head_size: int) -> Tensor:
-    """The slots of [B, N] tokens."""
-    return tokens.where(tokens < common, first_position.gather(1, tokens) + head_size)
 
 
 @has_kernel
@@ -174,16 +201,6 @@ def mix_by_slot(logits: Tensor, bias: Tensor, switch: Tensor, attention: Tensor,
     generated = (logits + bias[:, None]).softmax(dim=-1) * switch.sigmoid() + LEAST_PROBABILITY
     copied = attention * switch.neg().sigmoid()
     return F.pad(generated, (0, width - logits.shape[-1])).scatter_add_(2, slots[:, None].expand_as(copied), copied)
-
-
-@has_kernel
-def ban_repeats(
-    probs: Tensor, sequences: Tensor, size: int, first_position: Tensor, common: int, head_size: int
-) -> None:
-    """Zero, in place, the slot of each token that would repeat an n-gram of that size."""
-    tokens, repeats = _repeats(sequences, size)
-    slots = slots_of(tokens.flatten(1), first_position, common, head_size).view(tokens.shape)
-    probs.scatter_reduce_(2, slots, (~repeats).to(probs.dtype), "prod")
 
 
 @has_kernel
@@ -206,12 +223,6 @@ def _fixed_draws(count: int, device: torch.device) -> Tensor:
     """[2, at least count] reciprocals of exponential variates. NumPy promises never to change this stream."""
     variates = np.random.RandomState(0).standard_exponential((max(count, _LEAST_DRAWS), 2))
     return torch.from_numpy(1 / variates.T).float().contiguous().to(device)
-
-
-def _repeats(sequences: Tensor, size: int) -> tuple[Tensor, Tensor]:
-    """The last token of each n-gram so far, and whether writing it next would repeat that n-gram."""
-    ngrams = sequences.unfold(-1, size, 1)
-    return ngrams[..., -1], (ngrams[..., :-1] == sequences[..., None, sequences.shape[-1] - size + 1 :]).all(dim=-1)
 
 
 def _draw(weights: Tensor) -> Tensor:

@@ -12,6 +12,7 @@ from ..model.decoder import Decoder, DecoderState, Decoding, full_precision
 from ..model.memory import Memory
 from ..model.output_layer import OutputLayer
 from ..model.source import masked_mean
+from .constraints import Constraints
 from .cuda_graphs import Replay, can_replay
 from .next_token import NextToken, Slots
 
@@ -34,7 +35,7 @@ class SearchConfig:
     suppressed_tokens: tuple[int, ...]
     max_new_tokens: int
     min_new_tokens: int = 0
-    no_repeat_ngram_size: int = 0
+    constraints: Constraints | None = None
 
 
 class Stepper:
@@ -62,10 +63,12 @@ class Stepper:
         features, probs, *fields = self._replay(self._advance, *inputs) if self._replay else self._advance(*inputs)
         if sequences.shape[-1] == 1 and probs.isnan().any():
             raise ValueError("The model's probabilities are NaN: its weights are damaged, or its training diverged.")
+        allowed = self.search.constraints and self.search.constraints.allowed(sequences)
+        if allowed is not None:
+            self._slots.restrict(probs, allowed)
         is_short = sequences.shape[-1] <= self.search.min_new_tokens
         probs.index_fill_(2, self._suppressed_while_short if is_short else self._suppressed, 0)
-        next_token = NextToken(self._slots, features, probs, sequences, self.search.no_repeat_ngram_size)
-        return DecoderState._make(fields), next_token
+        return DecoderState._make(fields), NextToken(self._slots, features, probs, sequences, allowed)
 
     def _advance(self, tokens: Tensor, *fields: Any) -> Any:
         embedded = self._modules.embeddings(tokens.squeeze(2))
@@ -98,7 +101,7 @@ def decode(
     if sampling is None:
         return _decode(Stepper(modules, memory, search), 1, NextToken.likeliest)
     # Reshaping or renormalizing a distribution takes every token's probability.
-    stepper = Stepper(modules, memory, search, whole_vocabulary=bool(sampling.warpers or search.no_repeat_ngram_size))
+    stepper = Stepper(modules, memory, search, whole_vocabulary=bool(sampling.warpers or search.constraints))
     return _decode(stepper, sampling.count, lambda next_token: next_token.sample(sampling.warpers))
 
 

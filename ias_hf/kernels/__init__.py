@@ -15,7 +15,6 @@ _MODULES = {
     "lstm_update": "gates",
     "gated_blend": "gates",
     "mix_by_slot": "next_token",
-    "ban_repeats": "next_token",
     "best_slots": "next_token",
     "gumbel_argmax": "next_token",
     "linear": "products",
@@ -36,6 +35,16 @@ def disable() -> None:
 
 @functools.cache
 def find_kernel(name: str, with_gradients: bool) -> Callable[..., Any] | None:
-    if with_gradients and name not in _DIFFERENTIABLE:
+    """The compiled form of an operation, or None if it has no gradient that is needed or Numba cannot be loaded."""
+    if (with_gradients and name not in _DIFFERENTIABLE) or not _has_numba():
         return None
     return getattr(importlib.import_module(f".{_MODULES[name]}", __name__), name)
+
+
+@functools.cache
+def _has_numba() -> bool:
+    try:
+        importlib.import_module("numba")
+    except (ImportError, OSError):  # missing, or built for another NumPy or system
+        return False
+    return True

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from ..model.shared_operand import SharedOperand
-from .compiler import Array, arrays, batch_kernel, kernel
+from .compiler import Array, arrays, batch_kernel, inlined
 from .functions import tanh
 
 
@@ -57,7 +57,7 @@ def _forward(keys: Array, queries: Array, vector: Array, coverage: Array, weight
     return scores
 
 
-@kernel
+@inlined
 def _forward_row(keys: Array, query: Array, vector: Array, coverage: Array, weight: Array, scores: Array) -> None:
     scores[:] = 0
     for a in range(len(vector)):
@@ -84,7 +84,7 @@ def _backward(
             _backward_row(inputs, score_gradient[b, g], key_gradient[b], coverage_gradient[b, g], row_gradients[b, g])
 
 
-@kernel
+@inlined
 def _backward_row(
     inputs: tuple[Array, ...], upstream: Array, key_gradient: Array, coverage_gradient: Array, row_gradients: Array
 ) -> None:

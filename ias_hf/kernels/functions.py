@@ -7,7 +7,7 @@ from numba import types
 from numba.extending import intrinsic, register_jitable
 from numpy import float32, int32
 
-from .compiler import Array, kernel
+from .compiler import Array, inlined
 
 LOG2_E = float32(1.4426950408889634)
 
@@ -48,7 +48,7 @@ def largest(values: Array) -> float32:
     return _from_bits(_in_order(most))
 
 
-@kernel
+@inlined
 def softmax(values: Array, total: float32, floor: float32) -> None:
     """In place, scaled to sum to `total` and then raised by `floor`."""
     most, found = largest(values), float32(0.0)

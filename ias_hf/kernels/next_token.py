@@ -17,12 +17,6 @@ def mix_by_slot(logits: Tensor, bias: Tensor, switch: Tensor, attention: Tensor,
     return torch.from_numpy(_mix_by_slot(*arrays(logits, bias, switch, attention, slots), width))
 
 
-def ban_repeats(
-    probs: Tensor, sequences: Tensor, size: int, first_position: Tensor, common: int, head_size: int
-) -> None:
-    _ban_repeats(probs.numpy(), *arrays(sequences, first_position), size, common, head_size)
-
-
 def best_slots(probs: Tensor, row_scores: Tensor, slot_tokens: Tensor, count: int) -> tuple[Tensor, ...]:
     return tuple(map(torch.from_numpy, _best_slots(*arrays(probs, row_scores, slot_tokens), count)))
 
@@ -60,20 +54,6 @@ def _mix_by_slot(logits: Array, bias: Array, switch: Array, attention: Array, sl
             for s in range(slots.shape[1]):
                 row[np.uintp(slots[b, s])] += copy * attention[b, g, s]
     return probs
-
-
-@kernel
-def _ban_repeats(probs: Array, sequences: Array, first_position: Array, size: int, common: int, head_size: int) -> None:
-    batch, rows, length = sequences.shape
-    for b in range(batch):
-        for g in range(rows):
-            for end in range(size - 1, length):
-                back = 1
-                while back < size and sequences[b, g, end - back] == sequences[b, g, length - back]:
-                    back += 1
-                if back == size:
-                    token = sequences[b, g, end]
-                    probs[b, g, token if token < common else head_size + first_position[b, token]] = 0
 
 
 @kernel

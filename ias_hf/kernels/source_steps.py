@@ -1,16 +1,16 @@
 """A decoder step's other sweeps over the source. Each reads a source's states once for all its rows."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from numba import prange
 from numpy import float32
 from torch import Tensor
 
-from .compiler import Array, arrays, batch_kernel, kernel
+from .compiler import Array, arrays, batch_kernel, inlined, kernel
 from .functions import softmax
-from .vectors import WIDTH, add_scaled, load, store
+
+# Attention is sharp, and over half of its weights are too small to change a sum in fp32.
+_NEGLIGIBLE_WEIGHT = float32(1e-8)
 
 
 def attention_weights(scores: Tensor, bias: Tensor, bonus: Tensor | None, source_ids: Tensor, recent: Tensor) -> Tensor:
@@ -47,33 +47,15 @@ def _attention_weights(scores: Array, bias: Array, bonus: Array, source_ids: Arr
 
 @batch_kernel
 def _weighted_sums(values: Array, weights: Array) -> Array:
-    sums = np.empty((len(values), weights.shape[1], values.shape[2]), dtype=float32)
+    sums = np.zeros((len(values), weights.shape[1], values.shape[2]), dtype=float32)
     for b in prange(len(values)):
-        _sum_source(values[b], weights[b], sums[b])
+        for s in range(values.shape[1]):
+            for g in range(weights.shape[1]):
+                weight = weights[b, g, s]
+                if not abs(weight) < _NEGLIGIBLE_WEIGHT:  # so that NaN is passed on
+                    for h in range(values.shape[2]):
+                        sums[b, g, h] += weight * values[b, s, h]
     return sums
-
-
-@kernel
-def _sum_source(values: Array, weights: Array, sums: Array) -> None:
-    sums[:] = 0
-    last, width = len(weights) - 1, values.shape[1]
-    for g0 in range(0, len(weights), 4):
-        g1, g2, g3 = min(g0 + 1, last), min(g0 + 2, last), min(g0 + 3, last)  # a group of under four repeats its last
-        for h in range(0, width - WIDTH + 1, WIDTH):
-            zeros: Any = load(sums, g0, h)
-            sum0 = sum1 = sum2 = sum3 = zeros
-            for s in range(len(values)):
-                run = load(values, s, h)
-                sum0, sum1 = add_scaled(sum0, weights[g0, s], run), add_scaled(sum1, weights[g1, s], run)
-                sum2, sum3 = add_scaled(sum2, weights[g2, s], run), add_scaled(sum3, weights[g3, s], run)
-            for g, total in ((g0, sum0), (g1, sum1), (g2, sum2), (g3, sum3)):
-                store(sums, g, h, total)
-    for g in range(len(weights) if width % WIDTH else 0):
-        rest = sums[g, width - width % WIDTH :]
-        for s in range(len(values)):
-            run_end = values[s, width - len(rest) :]
-            for h in range(len(rest)):
-                rest[h] += weights[g, s] * run_end[h]
 
 
 @batch_kernel
@@ -84,7 +66,7 @@ def _row_products(values: Array, vectors: Array) -> Array:
     return products
 
 
-@kernel
+@inlined
 def _multiply_source(values: Array, vectors: Array, products: Array) -> None:
     for s in range(len(values)):
         for g in range(len(vectors)):

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from ..compat import has_hooks
 from .attention import NO_TOKEN, Attention
 from .configuration_ias import IASConfig
 from .hooks import has_kernel
-from .layers import Affine
+from .layers import Affine, check_unwrapped
 from .memory import Memory
 from .shared_operand import SharedOperand
 
@@ -54,16 +55,26 @@ class Decoder(nn.Module):
 
 
 class Decoding:
-    """The decoder at work on one memory."""
+    """Runs the decoder's steps over one memory."""
 
     def __init__(self, decoder: Decoder, memory: Memory) -> None:
         self.memory = memory
         # Looked up once: a module's attributes are slow to reach.
         self._attention, self._input_feeding = decoder.attention, decoder.input_feeding
-        self._gate_weight, self._gate_bias = SharedOperand(decoder.gates.weight.T), decoder.gates.bias
+        self._gates = decoder.gates
+        # An adapter or a hook takes effect only if the module is called, which is slower than sharing its weight.
+        self._calls_gates = not isinstance(decoder.gates, nn.Linear) or has_hooks(decoder.gates)
         if decoder.attention is not None:
-            self._keys = SharedOperand(memory.attention_keys)
-            self._values = SharedOperand(memory.last_hidden_state)
+            check_unwrapped(decoder.attention, "vector", "coverage")
+        # Packing the weight and transposing the keys take longer than a step, so a stock loop does each once.
+        prepared = {} if memory.prepared is None or torch.is_grad_enabled() else memory.prepared
+        if prepared.get("states") is not memory.last_hidden_state:
+            tensors = {"weight": decoder.gates.weight.T, "keys": memory.attention_keys}
+            tensors["values"] = None if decoder.attention is None else memory.last_hidden_state
+            prepared.update({name: each if each is None else SharedOperand(each) for name, each in tensors.items()})
+            prepared["states"] = memory.last_hidden_state
+        self._gate_weight, self._keys, self._values = prepared["weight"], prepared["keys"], prepared["values"]
+        self._gate_bias = torch.zeros_like(decoder.gates.bias) if self._calls_gates else decoder.gates.bias
 
     def first_state(self, rows_per_source: int) -> DecoderState:
         attention, states = self._attention, self.memory.last_hidden_state
@@ -81,7 +92,8 @@ class Decoding:
     def step(self, state: DecoderState, tokens: Tensor, embedded: Tensor) -> tuple[DecoderState, Steps]:
         """Read the last written `tokens` [B, G, 1], embedded as [B, G, E], and attend to the source."""
         fed_back = [state.context] if self._input_feeding and state.context is not None else []
-        gates = self._gate_weight.multiply(torch.cat([embedded, *fed_back, state.hidden], dim=-1))
+        inputs = torch.cat([embedded, *fed_back, state.hidden], dim=-1)
+        gates = self._gates(inputs) if self._calls_gates else self._gate_weight.multiply(inputs)
         hidden, cell = lstm_update(gates, self._gate_bias, state.cell)  # Eq. 6
         if self._attention is None:
             return DecoderState(hidden, cell, None, None, tokens), Steps(embedded, hidden, None, None)

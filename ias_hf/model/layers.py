@@ -47,6 +47,17 @@ class LSTM(nn.LSTM):
         return super().forward(input, hx)
 
 
+def check_unwrapped(parent: nn.Module, *names: str) -> None:
+    """Raise a `ValueError` if an adapter wraps one of these linear layers, whose weights the model reads directly."""
+    for name in names:
+        if not isinstance(layer := getattr(parent, name), nn.Linear | None):
+            raise ValueError(
+                f"The layer {name!r} was replaced by a {type(layer).__module__}.{type(layer).__name__}, which would "
+                "have no effect, since the model reads that layer's weight directly. Leave 'vector', 'coverage', "
+                "'vocabulary' and 'clusters' alone: for LoRA, use target_modules=['gates', 'key', 'query', 'combine']."
+            )
+
+
 def initialize(module: nn.Module) -> None:
     """Set the module's own parameters, each as a whole: writing to a slice would overwrite loaded weights."""
     if isinstance(module, nn.Linear):

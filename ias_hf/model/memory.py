@@ -1,7 +1,7 @@
 """What one pass's reading of the sources leaves for the decoder."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor
@@ -26,6 +26,15 @@ class Memory(ModelOutput):
     score_bias: Tensor = None  # type: ignore[assignment]  # [B, S], added to attention scores; -inf at padding
     salience: Tensor | None = None  # [B, S], the logit that a token will be copied
     sampled_drafts: Tensor | None = None  # [B, N, 1 + T], from the pass before, to choose among finished beams
+
+    # Not a field: what `Decoding` prepared from this memory, where a loop calls `forward` for each token.
+    prepared: ClassVar[dict[str, Any] | None] = None
+
+    def for_one_search(self) -> Self:
+        """A copy that transformers' loops may repeat for each beam in place, and that keeps what each step needs."""
+        copy = type(self)(**self)
+        vars(copy)["prepared"] = {}
+        return copy
 
     def select(self, rows: Tensor) -> Self:
         """The memory of some of the sources."""

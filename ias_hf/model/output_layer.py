@@ -14,7 +14,7 @@ from torch.nn import functional as F
 
 from .configuration_ias import IASConfig
 from .decoder import Steps
-from .layers import Affine, linear
+from .layers import Affine, check_unwrapped, linear
 from .memory import Memory
 from .target_softmax import target_log_probs
 
@@ -78,7 +78,7 @@ class OutputLayer(nn.Module):
         features = prediction.features[sources, positions]
         in_source = memory.first_position[sources, targets] < memory.ids.shape[1]
         if self.clusters is None:
-            log_probs = target_log_probs(features, self.vocabulary.weight, self.vocabulary.bias, targets)
+            log_probs = target_log_probs(features, *self.head(), targets)
         else:
             log_probs = self._clustered_label_log_probs(features, memory, sources, targets, in_source)
         if prediction.switch is not None and prediction.attention is not None:
@@ -89,6 +89,7 @@ class OutputLayer(nn.Module):
 
     def head(self) -> tuple[Tensor, Tensor]:
         """The weight and bias of the first softmax: the shortlist and then the clusters, or else every token."""
+        check_unwrapped(self, "vocabulary", "clusters")
         weight, bias = self.vocabulary.weight, self.vocabulary.bias
         if self.clusters is None:
             return weight, bias

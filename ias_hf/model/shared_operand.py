@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
+from ..compat import backward_pass_id
 from .hooks import has_kernel
 from .layers import fixed_linear, linear
 
@@ -30,7 +31,7 @@ def row_products(values: Tensor, vectors: Tensor) -> Tensor:
 
 
 class PendingGradient:
-    """What the steps of the running backward pass owe to a shared operand."""
+    """Collects each step's gradient for an operand that all steps share, so that one product computes it."""
 
     def __init__(self) -> None:
         self._reset(None)
@@ -42,7 +43,7 @@ class PendingGradient:
 
     def _drop_stale(self) -> None:
         # An earlier `autograd.grad` for other tensors may have run the steps without collecting.
-        if (running := torch._C._current_graph_task_id()) != self._backward_pass:
+        if (running := backward_pass_id()) != self._backward_pass:
             self._reset(running)
 
     def add_product(self, left: Tensor, gradient: Tensor) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from transformers import PreTrainedTokenizerBase
 
 from ..text.sentences import ends_with_stop, sentence_spans
-from ..text.word_repair import HALF_CHARACTER, repair_words
+from ..text.words import HALF_CHARACTER, WORD_PATTERN
 
 _CLOSING_QUOTES = tuple("\"'’”»」』")
 # A title may be a little longer than a very short text. A summary that outgrows its text by more is padded or looping.
@@ -33,11 +33,11 @@ class Finisher:
     minimum: int  # the caller's own, never a model's default
     forces_end_token: bool  # BART writes one at the limit, wherever the sentence stands
     no_repeat_ngram_size: int
-    copies: bool  # whether the model has a pointer
     whole_sentences: bool = True
     clean_up_tokenization_spaces: bool = False
 
     def __call__(self, sequence: list[int], source: PreparedSource) -> str:
+        """The summary of `source`, from the tokens that a search wrote, the start token first."""
         end = next((at for at, token in enumerate(sequence) if at and token in self.end_tokens), None)
         tokens = sequence[1:] if end is None else sequence[1 : end + 1]
         was_cut = end is None or (self.forces_end_token and end >= self.limit)
@@ -47,31 +47,19 @@ class Finisher:
         summary = self._decode(tokens)
         if drops_padding and summary.startswith(f"{source.text} ") and ends_with_stop(source.text):
             return source.text  # Whatever follows a copy of the whole text is invented.
-        if not summary.isascii():
-            summary, was_cut = self._mend(summary, tokens, source.text, was_cut)
+        if HALF_CHARACTER not in source.text:  # a model without a pointer can stop inside a character
+            summary = summary.replace(HALF_CHARACTER, "")
         if self.whole_sentences and (was_cut or self._was_blocked(tokens)):
-            shorter = without_fragment(summary)
+            whole, shorter = summary, without_fragment(summary)
             if not self.minimum or self.count_tokens(shorter) >= self.minimum:
-                return shorter
+                summary = shorter
+            if was_cut and summary == whole and not ends_with_stop(summary):
+                return _without_broken_word(summary, source.text).rstrip(" ,;:") + "…"
         return summary
 
     def _decode(self, tokens: list[int]) -> str:
         clean_up = self.clean_up_tokenization_spaces
         return self.tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=clean_up)
-
-    def _mend(self, summary: str, tokens: list[int], source: str, was_cut: bool) -> tuple[str, bool]:
-        pieced: set[str] = set()
-        if self.copies:
-            singly = "".join(self.tokenizer.backend_tokenizer.decode([token]) for token in set(tokens))
-            pieced = set(summary).difference(singly, HALF_CHARACTER) if HALF_CHARACTER in singly else pieced
-        # A character with a byte that the source lacks was generated, not garbled in copying.
-        offered = set(source.encode())
-        mended = repair_words(
-            summary, source, {each for each in pieced if not each.isascii() and offered >= set(each.encode())}
-        )
-        while mended != summary and self.count_tokens(mended) > self.limit:  # A whole word can be the longer one.
-            mended, was_cut = mended.rpartition(" ")[0] or mended[:-1], True
-        return mended, was_cut
 
     def _was_blocked(self, tokens: list[int]) -> bool:
         """Whether the ban on repeated n-grams ruled out a token at the step where the model chose to end."""
@@ -87,3 +75,10 @@ def without_fragment(summary: str) -> str:
     if not ends or ends[-1] == summary_end or summary.endswith(_CLOSING_QUOTES, 0, summary_end):
         return summary
     return summary[: ends[-1]]
+
+
+def _without_broken_word(summary: str, source: str) -> str:
+    """Drop a last word that the source lacks, since the limit may have cut it, unless it is the only one."""
+    words = list(WORD_PATTERN.finditer(summary))
+    is_whole = len(words) < 2 or words[-1][0] in WORD_PATTERN.findall(source)
+    return summary if is_whole else summary[: words[-1].start()]

@@ -45,7 +45,6 @@ def plan_call(pipeline: Pipeline, given: dict[str, Any], after: dict[str, Any]) 
         minimum=minimum or 0,
         forces_end_token=settings.get("forced_eos_token_id") is not None,
         no_repeat_ngram_size=settings.get("no_repeat_ngram_size") or 0,
-        copies=getattr(pipeline.model.config, "use_pointer", False),
         **{name: value for name, value in after.items() if name not in ("return_tensors", "return_sources")},
     )
     return Plan(by_shortness, default_minimum, settings.get("num_return_sequences") or 1, finish)

@@ -73,9 +73,9 @@ def test_fast_search_finds_rare_tokens_that_the_source_lacks(settings):
 )
 @pytest.mark.parametrize("preset", ["ias", "ias-small", "summa"])
 def test_fast_sampling_matches_the_stock_loop_in_distribution(preset, settings):
-    model, draws = tiny_model(preset), 6000
-    settings = {"do_sample": True, "num_return_sequences": draws, "max_new_tokens": 2, **settings}
-    ours, theirs = (search(model, batch_of(SOURCES[:1]), **settings) for search in (fast, stock))
+    model = tiny_model(preset)
+    settings = {"do_sample": True, "num_return_sequences": 60, "max_new_tokens": 2, **settings}
+    ours, theirs = (search(model, batch_of(SOURCES[:1] * 100), **settings) for search in (fast, stock))
     for step in (1, 2):
         counts, expected = Counter(ours[:, step].tolist()), Counter(theirs[:, step].tolist())
         for token in counts | expected:  # within 4.5 standard deviations of a difference of two counts

@@ -1,6 +1,10 @@
 import copy
 import multiprocessing
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import torch
@@ -22,9 +26,8 @@ def normal(*shape):
 
 def examples(batch, rows, length, width):
     """Arguments for each operation that runs without gradients."""
-    ids, head, common = torch.randint(5, (batch, length)), width + 2, 2
+    ids, head = torch.randint(5, (batch, length)), width + 2
     slots = head + length + 1
-    first_position = torch.randint(length + 1, (batch, 5), dtype=torch.int32)
     weights, bias = (
         normal(batch, rows, length).softmax(-1),
         normal(batch, head).index_fill(1, torch.tensor(1), -torch.inf),
@@ -40,14 +43,6 @@ def examples(batch, rows, length, width):
         iteration.gated_blend: tuple(normal(*shape) for shape in [(batch, length, width), (batch, width)] * 2),
         layers.linear: (torch.randn(rows, 40 * length, width) / 9, torch.randn(300, width), normal(300)),
         next_token.mix_by_slot: (9 * normal(batch, rows, head), bias, 9 * normal(batch, rows, 1), weights, ids, slots),
-        next_token.ban_repeats: (
-            probs,
-            torch.randint(5, (batch, rows, 30)),
-            min(rows, 3),
-            first_position,
-            common,
-            head,
-        ),
         next_token.gumbel_argmax: (probs, torch.rand(rows, slots)),
         next_token.best_slots: (probs, normal(batch, rows), torch.randint(-1, 99, (batch, slots)), 3),
     }
@@ -61,8 +56,6 @@ def test_a_kernel_matches_plain_torch(operation, shape):
     ours = examples(*shape)[operation]
     plain = copy.deepcopy(ours)
     results = kernels.find_kernel(operation.__name__, False)(*ours), operation.__wrapped__(*plain)
-    if results[1] is None:  # it works in place
-        results = ours[0], plain[0]
     torch.testing.assert_close(*results, atol=2e-5, rtol=2e-5)
 
 
@@ -194,3 +187,69 @@ def test_a_confident_target_keeps_its_loss_and_gradient_in_bf16():
     assert (log_prob.item(), -torch.autograd.grad(log_prob, bias)[0][0].item()) == pytest.approx(
         [expected] * 2, rel=0.02
     )
+
+
+def test_without_numba_plain_torch_runs(monkeypatch):
+    expected = summaries()
+    monkeypatch.setitem(sys.modules, "numba", None)
+    monkeypatch.setattr(kernels, "_has_numba", kernels._has_numba.__wrapped__)
+    kernels.find_kernel.cache_clear()
+    try:
+        assert kernels.find_kernel("linear", False) is None
+        assert summaries() == expected
+    finally:
+        kernels.find_kernel.cache_clear()
+
+
+OFFSET = 1
+
+
+def add_offset(x):
+    return x + OFFSET
+
+
+@pytest.fixture
+def compiler(monkeypatch, tmp_path):
+    """The module, with an empty cache."""
+    import numba
+
+    from ias_hf.kernels import compiler
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    return compiler
+
+
+def test_a_change_to_any_file_of_the_kernels_outdates_the_cache(compiler, monkeypatch):
+    assert compiler.kernel(add_offset)(1) == 2
+    monkeypatch.setitem(globals(), "OFFSET", 5)
+    assert compiler.kernel(add_offset)(1) == 2  # from the cache
+    monkeypatch.setattr(compiler, "_SOURCE_DIGEST", "after an upgrade")
+    assert compiler.kernel(add_offset)(1) == 6
+
+
+@pytest.mark.parametrize("content", [b"", b"damaged"])
+@pytest.mark.parametrize("files", ["*.nbi", "*.nbc"])
+def test_a_damaged_cache_is_replaced(compiler, tmp_path, files, content):
+    compiler.kernel(add_offset)(1)
+    [file] = tmp_path.rglob(files)
+    file.write_bytes(content)
+    assert compiler.kernel(add_offset)(1) == 2
+    assert file.read_bytes() != content
+
+
+def test_starting_numbas_threads_leaves_the_thread_counts_as_they_were(tmp_path):
+    # Numba starts its threads once in a process. The module is loaded by its path, which spares importing transformers.
+    (tmp_path / "threads.py").write_text(
+        "import runpy, sys, numba, numpy, torch\n"
+        "def total(values):\n"
+        "    found = 0.0\n"
+        "    for at in numba.prange(len(values)):\n"
+        "        found += values[at]\n"
+        "    return found\n"
+        "torch.set_num_threads(2)\n"
+        "result = runpy.run_path(sys.argv[1])['batch_kernel'](total)(numpy.ones(500_000))\n"
+        "print(result, torch.get_num_threads(), numba.get_num_threads())\n"
+    )
+    command = [sys.executable, tmp_path / "threads.py", Path(kernels.__file__).with_name("compiler.py")]
+    output = subprocess.check_output(command, env={**os.environ, "NUMBA_NUM_THREADS": "8"}, text=True)
+    assert output.split() == ["500000.0", "2", "8"]

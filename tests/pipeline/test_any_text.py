@@ -194,7 +194,7 @@ def test_any_unicode_gives_whole_characters_whatever_its_batch(summarizer, texts
         assert "\ufffd" not in written or "\ufffd" in text
         assert text.strip() or not written
         unknown = {each for each in written if "\ufffd" in summarizer.tokenizer.decode(_first_token(summarizer, each))}
-        assert unknown <= set(batching.as_text(text, 0))
+        assert unknown <= {*batching.as_text(text, 0), "…"}
 
 
 def _first_token(summarizer, character):

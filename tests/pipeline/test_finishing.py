@@ -9,7 +9,6 @@ import ias_hf
 from ias_hf.pipeline.finishing import Finisher, PreparedSource
 from ias_hf.pipeline.long_texts import condense
 from ias_hf.pipeline.tokenizing import TextEncoder
-from ias_hf.text.word_repair import repair_words
 
 TOKENIZER = AutoTokenizer.from_pretrained(ias_hf.DEFAULT_MODEL)
 ENCODER = TextEncoder(TOKENIZER)
@@ -22,7 +21,6 @@ FINISHER = Finisher(
     minimum=0,
     forces_end_token=False,
     no_repeat_ngram_size=3,
-    copies=True,
 )
 SEEDED = settings(derandomize=True, database=None, deadline=None)
 
@@ -39,8 +37,8 @@ def finished(written, ended, source="word " * 100, **settings):
         ("a b . c d", "a b ."),
         ("It rained. They met Mr.", "It rained."),
         ("It rained. They met.", "It rained. They met."),
-        ("It rained and they", "It rained and they"),
-        ("It rained. She called it 'awful'", "It rained. She called it 'awful'"),
+        ("It rained and they", "It rained and they…"),
+        ("It rained. She called it 'awful'", "It rained. She called it 'awful'…"),
         ("First line\nSecond li", "First line"),
         ("今天下雨。我们", "今天下雨。"),
     ],
@@ -68,7 +66,7 @@ def test_titles_stay_as_they_are(title):
 
 
 def test_trimming_never_goes_under_the_callers_minimum():
-    assert finished("It rained. They met at", ended=False, minimum=6) == "It rained. They met at"
+    assert finished("It rained. They met at", ended=False, minimum=6) == "It rained. They met…"
     assert finished("It rained. They met at", ended=False, minimum=2) == "It rained."
 
 
@@ -79,36 +77,19 @@ def test_padding_is_dropped_unless_the_caller_set_a_minimum(written):
 
 
 def test_a_loop_is_cut_to_the_length_of_its_text():
-    assert finished("good " * 40, ended=False, source="It was good") == "good good good good"
+    assert finished("good " * 40, ended=False, source="It was good") == "good good good good…"
 
 
-def test_a_character_spliced_from_the_bytes_of_others_is_left_out():
-    assert finished("We saw 🦄 and 🦀", ended=True, source="We saw 🦄 and 🐀 there") == "We saw 🦄 and"
-    assert finished("We saw 🦀", ended=True, source="We saw a crab", copies=False) == "We saw 🦀"
-
-
-def test_a_garbled_word_becomes_the_closest_word_of_the_source():
-    assert repair_words("In Z\ufffdrich, now.", "They met in Zürich.", set()) == "In Zürich, now."
-    assert repair_words("в Мскве", "Снег в Москве", set("Мскв")) == "в Москве"
-    assert repair_words("A \ufffd stays", "This \ufffd stays", set()) == "A \ufffd stays"
-
-
-def test_a_new_chinese_clause_keeps_its_rare_names_and_loses_only_what_is_broken():
-    source, names = "今天在公园，倚倯遇到倕倍。", set("倚倯倕倍")
-    assert repair_words("倚倯会见倕倍。", source, names) == "倚倯会见倕倍。"
-    assert repair_words("倚倯会见倕\ufffd倊。", source, {*names, "倊"}) == "倚倯会见倕。"
-
-
-def test_new_words_in_a_script_that_the_model_knows_stay():
-    assert repair_words("Снегопад в столице 🦄", "Снег в Москве 🦄", {"🦄"}) == "Снегопад в столице 🦄"
+def test_a_word_that_the_limit_cut_is_left_out():
+    assert finished("They paid $5,000", ended=False, source="They paid $5,000,000 for it.") == "They paid…"
 
 
 @SEEDED
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\ufffd"), min_size=1), st.integers(1, 30))
 def test_a_copy_cut_anywhere_holds_only_the_sources_characters_and_fits(text, limit):
     result = finished(ENCODER.plain_ids(text)[:limit], ended=False, source=text, limit=limit)
-    assert set(result) <= {*text, " "}
-    assert ENCODER.count_tokens(result) <= limit
+    assert set(result) <= {*text, " ", "…"}
+    assert ENCODER.count_tokens(result.removesuffix("…")) <= limit
 
 
 @SEEDED

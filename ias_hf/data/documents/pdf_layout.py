@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...text.markup import PlainText
 from ...text.word_lists import NEVER_LAST
-from ...text.word_repair import UNSPACED
+from ...text.words import UNSPACED
 from .blocks import BULLET, Block, ends_sentence, one_line
 
 _CAPTION = re.compile(
