@@ -71,7 +71,9 @@ class WholeWords(Rule):
         self._spelling, self._ngram_size, self._own = spelling, ngram_size, frozenset(tokens)
         self.tokens = tokens + _other_spellings(spelling, tokens, unwritable)
         self._source = source = SourceWords(spelling, self.tokens, unwritable)
-        fitting = source.openings & runs_ending_at(source.word_ends, limit)  # or the limit would leave a blank
+        # The first word must fit, or the limit would leave a blank.
+        ends = source.word_ends & as_set(at for at, piece in enumerate(source.pieces) if ALPHANUMERIC.search(piece))
+        fitting = source.openings & runs_ending_at(ends, limit)
         kinds = WORD | BARE_WORD | (0 if source.openings else END)
         self.start = State(fitting or source.openings, kinds, has_word=False)
 

@@ -119,6 +119,7 @@ def test_a_stop_sequence_ends_the_summary(summarizer):
 )
 def test_the_calls_length_wins_without_a_warning(trained_folder, built_with, options, transformers_log):
     summarizer = pipeline("summarization", model=trained_folder, device="cpu", **built_with)
+    summarizer.model.text_tokenizer = None  # so that the limit may fall inside a word
     [result] = summarizer(TEXTS[0], return_tensors=True, **options)
     assert len(result["summary_token_ids"]) == 5
     assert not [message for message in transformers_log if "length" in message]
