@@ -6,10 +6,12 @@ Each rule is an automaton. Its sets of positions are integers, as `source_words`
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from ..text.boilerplate import is_boilerplate
 from ..text.clauses import find_cuts
 from ..text.sentences import ends_with_stop
 from ..text.words import ALPHANUMERIC, ENDS_IN_GAP, OPENING, WORD_PATTERN
@@ -195,7 +197,8 @@ class OneSentence(Rule):
             del sentences[-1:]
         totals = [0.0, *salience.cumsum(dtype=np.float64).tolist()]
         sentences.sort(key=lambda at: (totals[at[0]] - totals[at[1]]) / (at[1] - at[0] + _SALIENCE_SMOOTHING))
-        return sum((1 << end) - (1 << start) for start, end in sentences[:_SALIENT_SENTENCES])
+        prose = (at for at in sentences if not is_boilerplate("".join(source.pieces[at[0] : at[1]]).strip() or "*"))
+        return sum((1 << end) - (1 << start) for start, end in islice(prose, _SALIENT_SENTENCES))
 
 
 def _other_spellings(spelling: Spelling, tokens: list[int], unwritable: frozenset[int]) -> list[int]:

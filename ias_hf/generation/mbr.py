@@ -1,7 +1,8 @@
 """Let sampled drafts help choose among the last pass's finished beams.
 
 A greedy draft tells the model nothing that it did not know. Sampled drafts estimate what a reference summary would
-hold, so a beam that overlaps them is a better guess (minimum Bayes risk decoding).
+hold, so a beam that overlaps them is a better guess (minimum Bayes risk decoding; Shankar Kumar and William Byrne,
+"Minimum Bayes-Risk Decoding for Statistical Machine Translation", HLT-NAACL 2004).
 """
 
 import torch

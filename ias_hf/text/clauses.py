@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 _DASH = r"\s+(?:--?|–)(?=\s)|\s*—"
 _CONJUNCTION = "after|although|because|before|but|despite|during|following|when|while"
+# A bare "and" mostly joins a list or a name, which must stay whole, so it counts only before a verb.
+_AND_VERB = r"and\ (?:\w+ed|is|are|was|were|has|have|had|will|would|said|says)"
 _MARK = re.compile(
     rf"""
       (?P<open>\s*[(\[“]|(?:^|\s)["'‘](?=\S))
     | (?P<close>[)\]”"]|(?<=\S)['’](?!\w))
     | (?P<pause>[,;:](?=\s)|{_DASH})
-    | (?P<conjunction>\s(?=(?:{_CONJUNCTION}|and|as|(?:on|last)\ (?:[A-Z]\w+day|week|month|year))\b))
+    | (?P<conjunction>\s(?=(?:{_CONJUNCTION}|{_AND_VERB}|as|(?:on|last)\ (?:[A-Z]\w+day|week|month|year))\b))
     | (?P<opener>(?<=\bsaid)\ that\b|\b(?:said|says|[Bb]ut|And)\b)
     """,
     re.VERBOSE,
@@ -22,11 +24,12 @@ _MARK = re.compile(
 _OPTIONAL_ENDING = re.compile(
     rf"[;:]|(?:,|{_DASH})?\s*(?:{_CONJUNCTION}|and|as|on|last|which|who|where|with|an?|the|\w+ing)\b"
 )
-_OPENS_WITH_A_CLAUSE = re.compile(rf"\W*(?!but)(?:{_CONJUNCTION}|as|since|with|\w+ing)\b", re.IGNORECASE)
+_OPENS_WITH_A_CLAUSE = re.compile(rf"\W*(?!but)(?:{_CONJUNCTION}|as|if|once|since|unless|with|\w+ing)\b", re.IGNORECASE)
 # A part that holds one of these decides whether the rest is true, so it stays.
 _DOUBT = r"according to|alleg\w+|claim(?:s|ed)|if|unless|provided|whether"
 _QUALIFIES_WHAT_FOLLOWS = re.compile(rf"\b(?:{_DOUBT}|not|no|never|den(?:y|ies|ied))\b|n['’]t\b", re.IGNORECASE)
-_QUALIFIES_WHAT_CAME = re.compile(rf"\b(?:{_DOUBT})\b")
+_QUALIFIES_WHAT_CAME = re.compile(rf"\b(?:{_DOUBT}|but also)\b")
+_DEPENDS_ON_WHAT_CAME = re.compile(rf"\s*(?:{_CONJUNCTION}|and|as|or|that|which|who|where|with)\b")
 
 
 class Cuts(NamedTuple):
@@ -55,7 +58,7 @@ def find_cuts(sentence: str) -> Cuts:
                 cuts.asides.append((opening.start(), end))
                 cuts.starts.append(end)
         elif kind != "close" and not opened:
-            if kind != "conjunction":
+            if kind != "conjunction" and not _DEPENDS_ON_WHAT_CAME.match(sentence, end):
                 cuts.starts.append(end)
             may_stop = kind != "opener" and start >= first_stop and not in_opening_clause
             if may_stop and _OPTIONAL_ENDING.match(sentence, start):

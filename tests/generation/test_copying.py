@@ -180,6 +180,11 @@ def test_a_sentence_is_shortened_but_never_joined_to_another(rewriter, summary, 
     assert accepts(rewriter, OneSentence, source, summary, None) == is_allowed
 
 
+def test_a_pair_is_never_parted_but_a_second_clause_may_go():
+    assert find_cuts("She chairs Physics and Astronomy and was elected twice.").stops == [32]
+    assert find_cuts("It is not only cheap, but also good.").stops == []
+
+
 def test_nothing_is_cut_inside_a_quotation_or_a_bracket_or_after_a_denial():
     assert find_cuts('She wrote "Go, and stay away" (twice, and badly).').stops == []
     assert find_cuts("It is not true, as rivals hint, the firm is broke.").starts == [0]
