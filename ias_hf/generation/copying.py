@@ -6,19 +6,20 @@ Each rule is an automaton. Its sets of positions are integers, as `source_words`
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from ..text.anaphora import leans_on_previous
 from ..text.boilerplate import is_boilerplate
 from ..text.clauses import find_cuts
+from ..text.quotations import find_partial_quotations
 from ..text.sentences import ends_with_stop
 from ..text.words import ALPHANUMERIC, ENDS_IN_GAP, OPENING, WORD_PATTERN
 from .source_words import SourceWords, as_set, members, positions_by_token, runs_ending_at, span_around
 from .spelling import ANY_KIND, BARE_WORD, END, FULL_STOP, PUNCTUATION, SUFFIX, WORD, Spelling
 
-# `OneSentence` draws on this many sentences, those that the model finds most salient, before it offers the others.
+# `OneSentence` draws on this many sentences that stand alone, the most salient, before it offers any others.
 _SALIENT_SENTENCES = 6
 # Added to a sentence's length when its salience is averaged, so that a few salient tokens do not make a sentence.
 _SALIENCE_SMOOTHING = 8
@@ -131,10 +132,10 @@ class OneSentence(Rule):
         self, spelling: Spelling, tokens: list[int], unwritable: frozenset[int], salience: np.ndarray | None
     ) -> None:
         self.tokens = tokens
-        self._source = source = SourceWords(spelling, tokens, unwritable)
+        self._source = SourceWords(spelling, tokens, unwritable)
         self._begins, self._stops, self._skips = self._find_cuts()
         self._skip_starts = as_set(self._skips)
-        self._preferred = source.writable if salience is None else self._most_salient(salience)
+        self._preferred, self._followers = self._choose_sentences(salience)
         self.capitals = {position: spelling.capitalized(tokens[position]) for position in members(self._begins)}
         self._capital_positions = positions_by_token(self.capitals.items())
         self.start = self._between_sentences(0, 0)
@@ -165,10 +166,12 @@ class OneSentence(Rule):
 
     def _between_sentences(self, used: int, positions: int) -> State:
         """The state after a sentence whose copy ended at any of these positions."""
+        offered = self._preferred
         for position in members(positions):
-            used |= span_around(position, self._source.sentence_ends)
+            used |= (sentence := span_around(position, self._source.sentence_ends))
+            offered |= self._followers.get(sentence.bit_length(), 0)
         unused = self._begins & ~used
-        return State(unused & self._preferred or unused, END if used or not unused else 0, used=used, capitalizes=True)
+        return State(unused & offered or unused, END if used or not unused else 0, used=used, capitalizes=True)
 
     def _find_cuts(self) -> tuple[int, int, dict[int, int]]:
         """The positions that may begin a sentence, those that may end one, and those to which each may skip ahead."""
@@ -189,16 +192,27 @@ class OneSentence(Rule):
                     skips[position - 1] = skips.get(position - 1, 0) | 1 << after & source.separate_starts
         return begins & (source.separate_starts | 1) or source.openings, stops & source.word_ends, skips
 
-    def _most_salient(self, salience: np.ndarray) -> int:
+    def _choose_sentences(self, salience: np.ndarray | None) -> tuple[int, dict[int, int]]:
+        """The positions to draw on, and by their first position the sentences that may only follow the one before."""
         source = self._source
         ends = sorted(position + 1 for position in members(source.sentence_ends & source.writable))
-        sentences = list(zip([0, *ends], ends, strict=False))
+        spans = list(zip([0, *ends], ends, strict=False))
         if not ends_with_stop(source.text.rstrip()):  # the source may have been cut inside its last sentence
-            del sentences[-1:]
-        totals = [0.0, *salience.cumsum(dtype=np.float64).tolist()]
-        sentences.sort(key=lambda at: (totals[at[0]] - totals[at[1]]) / (at[1] - at[0] + _SALIENCE_SMOOTHING))
-        prose = (at for at in sentences if not is_boilerplate("".join(source.pieces[at[0] : at[1]]).strip() or "*"))
-        return sum((1 << end) - (1 << start) for start, end in islice(prose, _SALIENT_SENTENCES))
+            del spans[-1:]
+        texts = ["".join(source.pieces[start:end]).strip() or "*" for start, end in spans]
+        merits = [0 if salience is None else salience[a:b].sum() / (b - a + _SALIENCE_SMOOTHING) for a, b in spans]
+        in_quotations, standalone, followers = find_partial_quotations(texts), [], {}
+        for index in sorted(range(len(spans)), key=lambda index: -merits[index]):
+            if index in in_quotations or is_boilerplate(texts[index]):
+                continue
+            start, end = spans[index]
+            if index and leans_on_previous(texts[index]):
+                followers[start] = (1 << end) - (1 << start)
+            else:
+                standalone.append((1 << end) - (1 << start))
+            if salience is not None and len(standalone) == _SALIENT_SENTENCES:
+                break
+        return sum(standalone), followers
 
 
 def _other_spellings(spelling: Spelling, tokens: list[int], unwritable: frozenset[int]) -> list[int]:

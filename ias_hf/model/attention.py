@@ -1,4 +1,8 @@
-"""Additive attention (Eq. 4-5) with See et al.'s coverage."""
+"""Additive attention (Eq. 4-5) with coverage.
+
+Coverage is from Abigail See, Peter J. Liu and Christopher D. Manning, "Get To The Point: Summarization with
+Pointer-Generator Networks", ACL 2017.
+"""
 
 import torch
 from torch import Tensor, nn

@@ -1,4 +1,8 @@
-"""The LSTM encoder of Eq. 1-3, and Summa's stack of one-way LSTMs."""
+"""The LSTM encoder of Eq. 1-3, and Summa's stack of one-way LSTMs.
+
+Summa is from Digvijay S. Patil, Rahul M. Samant and others, "Summa: A Text Summarizer using LSTM based Encoder-Decoder
+Architecture with Attention Mechanism".
+"""
 
 import torch
 from torch import Tensor, nn

@@ -1,5 +1,8 @@
 """From decoder steps to token probabilities: the vocabulary softmax (Eq. 7-9) and the pointer (Eq. 12-13).
 
+The pointer is that of Abigail See, Peter J. Liu and Christopher D. Manning, "Get To The Point: Summarization with
+Pointer-Generator Networks", ACL 2017.
+
 With a shortlist, the softmax covers the commonest tokens and C clusters. A rare token belongs to cluster
 (id - shortlist_size) mod C, and its probability is its cluster's times its share within the cluster. A rare token that
 the source holds is left out of its cluster and can only be copied. So a search knows the exact probability of every

@@ -29,7 +29,7 @@ _OPENS_WITH_A_CLAUSE = re.compile(rf"\W*(?!but)(?:{_CONJUNCTION}|as|if|once|sinc
 _DOUBT = r"according to|alleg\w+|claim(?:s|ed)|if|unless|provided|whether"
 _QUALIFIES_WHAT_FOLLOWS = re.compile(rf"\b(?:{_DOUBT}|not|no|never|den(?:y|ies|ied))\b|n['’]t\b", re.IGNORECASE)
 _QUALIFIES_WHAT_CAME = re.compile(rf"\b(?:{_DOUBT}|but also)\b")
-_DEPENDS_ON_WHAT_CAME = re.compile(rf"\s*(?:{_CONJUNCTION}|and|as|or|that|which|who|where|with)\b")
+_DEPENDS_ON_WHAT_CAME = re.compile(rf"\s*(?:{_CONJUNCTION}|and|as|or|that|s?he|they|which|who|where|with)\b")
 
 
 class Cuts(NamedTuple):

@@ -170,11 +170,13 @@ def test_a_word_may_change_its_case_but_not_its_letters_or_digits(rewriter, summ
         ("The first crane fell. The first crane fell.", False),
         ("The second crane rose", False),
         ("The driver was drunk.", False),
+        ("The second crane rose in May. It was taller.", True),
+        ("The first crane fell. It was taller.", False),
     ],
 )
 def test_a_sentence_is_shortened_but_never_joined_to_another(rewriter, summary, is_allowed):
     source = (
-        "On Friday, the first crane, a red one, fell after a storm. The second crane rose in May. "
+        "On Friday, the first crane, a red one, fell after a storm. The second crane rose in May. It was taller. "
         "The driver was drunk, according to a rival."
     )
     assert accepts(rewriter, OneSentence, source, summary, None) == is_allowed
