@@ -176,7 +176,8 @@ class OneSentence(Rule):
     def _find_cuts(self) -> tuple[int, int, dict[int, int]]:
         """The positions that may begin a sentence, those that may end one, and those to which each may skip ahead."""
         source = self._source
-        begins, stops, skips = 0, 0, {}
+        begins = stops = 0
+        skips: dict[int, int] = {}
         for start, end in source.sentences:
             cuts = find_cuts(source.text[start:end])
             for offset in cuts.starts:

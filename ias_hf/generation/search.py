@@ -63,7 +63,7 @@ class Stepper:
         features, probs, *fields = self._replay(self._advance, *inputs) if self._replay else self._advance(*inputs)
         if sequences.shape[-1] == 1 and probs.isnan().any():
             raise ValueError("The model's probabilities are NaN: its weights are damaged, or its training diverged.")
-        allowed = self.search.constraints and self.search.constraints.allowed(sequences)
+        allowed = self.search.constraints.allowed(sequences) if self.search.constraints else None
         if allowed is not None:
             self._slots.restrict(probs, allowed)
         is_short = sequences.shape[-1] <= self.search.min_new_tokens

@@ -69,8 +69,8 @@ class Decoding:
         # Packing the weight and transposing the keys take longer than a step, so a stock loop does each once.
         prepared = {} if memory.prepared is None or torch.is_grad_enabled() else memory.prepared
         if prepared.get("states") is not memory.last_hidden_state:
-            tensors = {"weight": decoder.gates.weight.T, "keys": memory.attention_keys}
-            tensors["values"] = None if decoder.attention is None else memory.last_hidden_state
+            values = None if decoder.attention is None else memory.last_hidden_state
+            tensors = {"weight": decoder.gates.weight.T, "keys": memory.attention_keys, "values": values}
             prepared.update({name: each if each is None else SharedOperand(each) for name, each in tensors.items()})
             prepared["states"] = memory.last_hidden_state
         self._gate_weight, self._keys, self._values = prepared["weight"], prepared["keys"], prepared["values"]

@@ -33,7 +33,7 @@ class Memory(ModelOutput):
     def for_one_search(self) -> Self:
         """A copy that transformers' loops may repeat for each beam in place, and that keeps what each step needs."""
         copy = type(self)(**self)
-        vars(copy)["prepared"] = {}
+        copy.__dict__["prepared"] = {}
         return copy
 
     def select(self, rows: Tensor) -> Self:

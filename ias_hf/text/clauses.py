@@ -16,7 +16,7 @@ _MARK = re.compile(
     | (?P<close>[)\]”"]|(?<=\S)['’](?!\w))
     | (?P<pause>[,;:](?=\s)|{_DASH})
     | (?P<conjunction>\s(?=(?:{_CONJUNCTION}|{_AND_VERB}|as|(?:on|last)\ (?:[A-Z]\w+day|week|month|year))\b))
-    | (?P<opener>(?<=\bsaid)\ that\b|\b(?:said|says|[Bb]ut|And)\b)
+    | (?P<opener>(?<=\bsaid)\ that\b|(?<=\w\ )(?:said|says)\b|\b(?:[Bb]ut|And)\b)
     """,
     re.VERBOSE,
 )
@@ -30,6 +30,7 @@ _DOUBT = r"according to|alleg\w+|claim(?:s|ed)|if|unless|provided|whether"
 _QUALIFIES_WHAT_FOLLOWS = re.compile(rf"\b(?:{_DOUBT}|not|no|never|den(?:y|ies|ied))\b|n['’]t\b", re.IGNORECASE)
 _QUALIFIES_WHAT_CAME = re.compile(rf"\b(?:{_DOUBT}|but also)\b")
 _DEPENDS_ON_WHAT_CAME = re.compile(rf"\s*(?:{_CONJUNCTION}|and|as|or|that|s?he|they|which|who|where|with)\b")
+_FEWEST_WORDS = 5  # left after a new start, since fewer are mostly a name or a list
 
 
 class Cuts(NamedTuple):
@@ -67,4 +68,5 @@ def find_cuts(sentence: str) -> Cuts:
                 if pause and pause[0] == mark[0] and not _QUALIFIES_WHAT_FOLLOWS.search(sentence, pause.end(), start):
                     cuts.asides.extend([(pause.start(), start), (pause.start(), end)])
                 pause, in_opening_clause = mark, False
-    return cuts._replace(starts=[start for start in cuts.starts if start <= last_start])
+    starts = [at for at in cuts.starts if at <= last_start and (not at or sentence.count(" ", at) >= _FEWEST_WORDS)]
+    return cuts._replace(starts=starts)
