@@ -1,11 +1,12 @@
 """Every use of a private name of torch or transformers, with what happens when it is missing."""
 
+import sys
 from typing import Any
 
 import torch
 import transformers
 from torch import Tensor
-from transformers import GenerationConfig, GenerationMixin
+from transformers import GenerationConfig, GenerationMixin, Pipeline
 
 _TESTED_TRANSFORMERS = "5.27"
 _GENERATION_HOOKS = (
@@ -66,3 +67,23 @@ def check_generation_hooks() -> None:
                 f"transformers {transformers.__version__} has no GenerationMixin.{name}, which an IAS model needs in "
                 f"order to generate. Install transformers {_TESTED_TRANSFORMERS}, or upgrade ias_hf."
             )
+
+
+class PipelineSettings:
+    """The generation options that a `Pipeline` was built with, and how it merges them with the model's."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        try:
+            self.built_with: dict[str, Any] = pipeline._generate_kwargs
+            self.with_defaults = pipeline._prepare_generate_kwargs  # (options, **overrides) to `generate`'s options
+            self.over_the_models = pipeline._get_set_generation_params  # options to every setting that is in force
+        except AttributeError as error:
+            raise ImportError(
+                f"The summarization pipeline needs transformers 5.24 or later and is tested up to "
+                f"{_TESTED_TRANSFORMERS}, but this is {transformers.__version__}."
+            ) from error
+
+
+def let_evaluate_take_pipelines() -> None:
+    """evaluate's `evaluator` asks whether a pipeline is a `TFPreTrainedModel`, a class that transformers 5 dropped."""
+    vars(sys.modules["transformers"]).setdefault("TFPreTrainedModel", type("TFPreTrainedModel", (), {}))

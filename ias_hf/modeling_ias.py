@@ -1,4 +1,9 @@
-"""The model: K passes of reading and writing (Algorithm 1), and the supervised loss of the last."""
+"""The model: K passes of reading and writing (Algorithm 1), and the supervised loss of the last.
+
+It implements Li, Zhang, Chen, Cao and Jia, "Improving Abstractive Summarization with Iterative Representation", whose
+equation numbers the code cites, and Patil et al., "Summa: A Text Summarizer using LSTM based Encoder-Decoder
+Architecture with Attention Mechanism".
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -33,7 +38,10 @@ class DraftPass(NamedTuple):
 
 
 class IASForConditionalGeneration(IASPreTrainedModel, SentenceGenerationMixin):
-    """Iterative Abstractive Summarization, its baselines, and Summa, as set by an `IASConfig`."""
+    """Iterative Abstractive Summarization, its baselines, and Summa, as set by an `IASConfig`.
+
+    It writes word by word and, if the config has `use_sentence_pointer`, can also choose whole sentences.
+    """
 
     accepts_loss_kwargs = True
 
@@ -84,6 +92,8 @@ class IASForConditionalGeneration(IASPreTrainedModel, SentenceGenerationMixin):
         token_type_ids: Tensor | None = None,
         rewrite: bool = True,
         self_critical: SelfCritical | None = None,
+        inputs_embeds: None = None,
+        decoder_inputs_embeds: None = None,
     ) -> Any:
         """Make the draft passes, then teacher-force the last pass. Returns an `IASOutput`.
 
@@ -98,7 +108,10 @@ class IASForConditionalGeneration(IASPreTrainedModel, SentenceGenerationMixin):
             token_type_ids: Unused; BERT's tokenizer makes them.
             rewrite: False gives the sentence pointer's losses for these pairs instead, as a `SentenceOutput`.
             self_critical: With `rewrite=False`, also sample choices and compute Eq. 17.
+            inputs_embeds, decoder_inputs_embeds: Must be None; PEFT passes them.
         """
+        if inputs_embeds is not None or decoder_inputs_embeds is not None:
+            raise ValueError("The model copies tokens, so it needs input_ids and cannot take inputs_embeds.")
         if self.training and torch.is_grad_enabled() and (rewrite or self.config.use_sentence_pointer):
             self.config.note_training(rewrite)
         if not rewrite:

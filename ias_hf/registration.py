@@ -1,6 +1,5 @@
 """Make transformers aware of this package."""
 
-import sys
 from pathlib import Path
 
 from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, pipelines
@@ -33,6 +32,4 @@ def register() -> None:
         "default": {"model": (DEFAULT_MODEL, "main")},
         "type": "text",
     }
-    # evaluate's `evaluator` asks whether a pipeline is of this class, which transformers 5 has dropped.
-    vars(sys.modules["transformers"]).setdefault("TFPreTrainedModel", type("TFPreTrainedModel", (), {}))
     kernels.enable()

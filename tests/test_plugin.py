@@ -51,9 +51,10 @@ def test_nothing_stops_at_twenty_tokens(tmp_path, monkeypatch):
 def test_the_default_pipeline_works_without_loading_training_libraries():
     script = """
 import sys, ias_hf, transformers
+assert not hasattr(transformers, "TFPreTrainedModel")
 [result] = transformers.pipeline("summarization")("The council opened a new bridge over the river on Monday.")
 assert "bridge" in result["summary_text"], result
-assert not {"datasets", "evaluate", "ias_hf.training"} & sys.modules.keys()
+assert not {"datasets", "evaluate", "numba", "ias_hf.training"} & sys.modules.keys()
 """
     finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert finished.returncode == 0, finished.stderr

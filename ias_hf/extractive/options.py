@@ -8,6 +8,7 @@ from typing import Any
 
 from transformers import GenerationConfig, PreTrainedConfig
 
+from ..compat import default_generation_settings
 from ..generation.lengths import MAXIMUM, MINIMUM, new_tokens
 from ..generation.mixin import DEFAULT_MAX_LENGTH
 
@@ -130,5 +131,5 @@ def _is_for_words(name: str, given: Mapping[str, Any], config: PreTrainedConfig)
     if name in ("eos_token_id", "decoder_start_token_id"):
         return value not in (getattr(config, name), [getattr(config, name)])
     if isinstance(value, Real | str):
-        return value is not False and value != GenerationConfig._get_default_generation_params().get(name)
+        return value is not False and value != default_generation_settings().get(name)
     return not (isinstance(value, list | tuple) and not value)

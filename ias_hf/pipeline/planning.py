@@ -26,8 +26,11 @@ class Plan(NamedTuple):
 def plan_call(pipeline: Pipeline, given: dict[str, Any], after: dict[str, Any]) -> Plan:
     """Settle a call's `given` options for `generate`, and those for `after` it, against the pipeline's and model's."""
     options = _generation_options(pipeline, given)
-    settings = pipeline._get_set_generation_params(options)
-    callers = (given, vars(given["generation_config"]) if given.get("generation_config") else pipeline._generate_kwargs)
+    settings = pipeline.settings.over_the_models(options)
+    callers = (
+        given,
+        vars(given["generation_config"]) if given.get("generation_config") else pipeline.settings.built_with,
+    )
     minimum, limit = new_tokens(MINIMUM, *callers), new_tokens(MAXIMUM, *callers, options, settings) or 0
     default_minimum = (new_tokens(MINIMUM, options, settings) or 0) if minimum is None else 0
     # Of two lengths that conflict, a default gives way to the caller's.
@@ -61,15 +64,15 @@ def _generation_options(pipeline: Pipeline, given: dict[str, Any], **overrides: 
     """The call's options over the pipeline's, over the model's settings for this task, over the defaults."""
     merged: dict[str, Any] = {}
     for layer in (
-        (given,) if "generation_config" in given else (pipeline.task_settings, pipeline._generate_kwargs, given)
+        (given,) if "generation_config" in given else (pipeline.task_settings, pipeline.settings.built_with, given)
     ):
         for pair in (MAXIMUM, MINIMUM):
             if layer.keys() & pair:
                 merged = {name: value for name, value in merged.items() if name not in pair}
         merged.update(layer)
     # Only the defaults are wanted from here: the pipeline's own options are already in.
-    outranked = pipeline._generate_kwargs.keys() - merged.keys()
-    options = pipeline._prepare_generate_kwargs(merged, **overrides)
+    outranked = pipeline.settings.built_with.keys() - merged.keys()
+    options = pipeline.settings.with_defaults(merged, **overrides)
     return {name: value for name, value in options.items() if name not in outranked}
 
 

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from transformers import GenerationConfig, Pipeline
 
+from ..compat import PipelineSettings, let_evaluate_take_pipelines
 from ..extractive.options import LENGTH_OPTIONS, SentenceOptions, sentence_options
 from ..extractive.passages import join_sentences
 from ..extractive.selection import Selection
@@ -88,6 +89,8 @@ class SummarizationPipeline(Pipeline):
         if model.config.model_type == "ias":
             model.set_tokenizer(self.tokenizer)
         model.eval()
+        self.settings = PipelineSettings(self)
+        let_evaluate_take_pipelines()
         # T5 keeps its prefix and search settings here, where transformers 5 no longer looks.
         self.task_settings = dict((getattr(model.config, "task_specific_params", None) or {}).get("summarization", {}))
         self.prefix = self.task_settings.pop("prefix", getattr(model.config, "prefix", None)) or ""
@@ -152,7 +155,7 @@ class SummarizationPipeline(Pipeline):
         own = (self._preprocess_params, self._forward_params, self._postprocess_params)
         given = self._sanitize_parameters(**kwargs)
         before, during, after = ({**old, **new} for old, new in zip(own, given, strict=True))
-        built_with = {} if "generation_config" in kwargs else self._generate_kwargs
+        built_with = {} if "generation_config" in kwargs else self.settings.built_with
         asks = {
             "return_sources": after.get("return_sources"),
             "whole_sentences=False": after.get("whole_sentences") is False or None,

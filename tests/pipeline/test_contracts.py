@@ -47,6 +47,19 @@ def test_a_generator_is_read_only_a_batch_ahead(summarizer, batch_size, read):
     assert [len(taken) for _ in itertools.islice(results, 3)] == read
 
 
+def test_a_transformers_without_the_pipelines_helpers_names_the_version_needed(sentence_folder, monkeypatch):
+    monkeypatch.delattr("transformers.Pipeline._prepare_generate_kwargs")
+    with pytest.raises(ImportError, match="transformers 5.24 or later"):
+        pipeline("summarization", model=sentence_folder, device="cpu")
+
+
+def test_embeddings_are_refused_but_peft_may_pass_none(summarizer):
+    batch = summarizer.tokenizer(["It rained."], text_target=["Rain."], return_tensors="pt")
+    assert summarizer.model(**batch, inputs_embeds=None, decoder_inputs_embeds=None).loss > 0
+    with pytest.raises(ValueError, match="inputs_embeds"):
+        summarizer.model(labels=batch["labels"], inputs_embeds=torch.zeros(1, 3, 128))
+
+
 def test_another_framework_is_refused(sentence_folder):
     with pytest.raises(ValueError, match="framework"):
         pipeline("summarization", model=sentence_folder, framework="tf")
