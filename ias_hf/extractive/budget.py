@@ -48,7 +48,7 @@ def plan_budget(text_words: int, summary_words: int, options: SentenceOptions) -
     """The budget for a text of `text_words`: what the options ask for, or else the config's `summary_words`, scaled."""
     max_words = min(options.max_words or math.inf, max(options.ratio * text_words, 1) if options.ratio else math.inf)
     if options.num_sentences is not None:
-        budget = Budget(options.num_sentences * _WORDS_PER_SENTENCE, 0, math.inf)
+        budget = Budget(options.num_sentences * _WORDS_PER_SENTENCE, 0, max_words)
     elif max_words < math.inf:
         budget = Budget.of_words(max_words, _CALLERS_FILL)
     else:
@@ -61,8 +61,6 @@ def plan_budget(text_words: int, summary_words: int, options: SentenceOptions) -
         options.num_sentences or math.inf,
         math.inf if options.max_tokens is None else options.max_tokens,
     )
-    if options.num_sentences is not None:
-        budget = replace(budget, soft_limit=max_words)
     planned = max(budget.planned, _WORDS_PER_TOKEN * least.tokens)
-    planned = min(planned, max_words, _WORDS_PER_TOKEN * most.tokens, text_words)
+    planned = min(planned, most.words, _WORDS_PER_TOKEN * most.tokens, text_words)
     return replace(budget, planned=max(planned, 1), least=least, most=most)

@@ -70,6 +70,8 @@ class SentenceGenerationMixin(IASGenerationMixin):
     def lexicon(self) -> Lexicon:
         if self.text_tokenizer is None:
             raise ValueError("Choosing sentences needs the model's tokenizer. Call model.set_tokenizer(tokenizer).")
+        if not self.text_tokenizer.encode_special_tokens:  # a copy or pickle of a tokenizer forgets this
+            self.text_tokenizer.encode_special_tokens = True
         if self._lexicon is None or self._lexicon.tokenizer is not self.text_tokenizer:
             self._lexicon = Lexicon(self.text_tokenizer)
         return self._lexicon

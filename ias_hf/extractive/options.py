@@ -75,12 +75,18 @@ def sentence_options(
         config, model_settings: The model's config and generation config.
         layers: The caller's options, from the highest rank down. They may hold `rewrite` and a `generation_config`.
     """
+    # The checkpoint chose these values of its generation config for writing word by word.
+    for_rewriting = getattr(config, "rewrite_settings", None) or {"max_length": DEFAULT_MAX_LENGTH}
     ranked = []
     for layer in layers:
         ranked.append({name: value for name, value in layer.items() if value is not None})
         if (settings := ranked[-1].pop("generation_config", None)) is not None:
-            ranked.append(_not_for_rewriting(settings, config))
-    ranked.append(_not_for_rewriting(model_settings, config))
+            is_the_models = for_rewriting.items() <= vars(settings).items()
+            ranked.append(_values(settings, for_rewriting if is_the_models else {}))
+    ranked.append(_values(model_settings, for_rewriting))
+    # The grain that a call asks for replaces the one that its pipeline was built for.
+    outranked = LENGTH_OPTIONS if ranked[0].get("rewrite") else ["rewrite"] * bool(ranked[0].keys() & LENGTH_OPTIONS)
+    ranked[1:] = [{name: value for name, value in layer.items() if name not in outranked} for layer in ranked[1:]]
     given = {name: value for layer in reversed(ranked) for name, value in layer.items()}
     rewrite = given.pop("rewrite", None)
     needs_sentences = [name for name in (*LENGTH_OPTIONS, "return_sources") if given.get(name, False) is not False]
@@ -115,13 +121,9 @@ def sentence_options(
     return SentenceOptions(**options, min_tokens=least or None, max_tokens=None if most is None else most - 1)
 
 
-def _not_for_rewriting(settings: GenerationConfig, config: PreTrainedConfig) -> dict[str, Any]:
-    """A generation config's values, but for those that the checkpoint chose for its word-by-word search."""
-    skipped = getattr(config, "rewrite_settings", None) or {"max_length": DEFAULT_MAX_LENGTH}
+def _values(settings: GenerationConfig, skipped: Mapping[str, Any]) -> dict[str, Any]:
     values = vars(settings).items()
-    return {
-        name: value for name, value in values if value is not None and name[0] != "_" and value != skipped.get(name)
-    }
+    return {name: value for name, value in values if name[0] != "_" and value not in (None, skipped.get(name))}
 
 
 def _is_for_words(name: str, given: Mapping[str, Any], config: PreTrainedConfig) -> bool:

@@ -123,7 +123,8 @@ class Selector(NamedTuple):
         sentence, (words, _, tokens), most = whole.sentences[at], whole.sizes[at].tolist(), whole.budget.most
         usual = max(self.summary_words, whole.budget.planned, whole.budget.least.tokens)
         length = max(words, len(sentence.text) / _CHARACTERS_PER_WORD)
-        if length > usual * (1 if separator(sentence.text) != " " else _ENDLESS):
+        has_no_ends = len(whole.sentences) == 1 and separator(sentence.text) != " " and sentence.text[-1] not in ";:"
+        if length > usual * (1 if has_no_ends else _ENDLESS):
             most = most._replace(words=min(most.words, usual))
         elif words <= most.words and tokens <= most.tokens:
             return sentence

@@ -53,7 +53,8 @@ class SourceReader:
         documents = []
         for text, (start, end) in zip(texts, self.kept_spans(texts), strict=True):
             sentences = [each for each in read_sentences(text[: end + _BEYOND_CUT]) if each.end > start]
-            documents.append([each for each in sentences if start <= each.start and each.end <= end] or sentences[:1])
+            kept = [each for each in sentences if start <= each.start and each.end <= end]
+            documents.append(kept or [each for each in read_sentences(text) if each.end > start][:1])
         return documents
 
     def read(self, texts: Sequence[str], first_row: int = 0) -> list[PreparedSource]:

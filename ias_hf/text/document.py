@@ -7,7 +7,7 @@ from typing import NamedTuple
 from .anaphora import leans_on_previous
 from .boilerplate import heads_references, is_boilerplate, is_entry
 from .boundaries import ends_with_stop, find_spans
-from .layout import Block, Kind, find_blocks, on_one_line
+from .layout import Block, Kind, find_blocks, on_one_line, speakers_among
 from .markup import PlainText
 from .quotations import find_partial_quotations
 from .trims import has_citation_marks, trim
@@ -60,14 +60,24 @@ def read_sentences(text: str) -> list[Sentence]:
         bodies = [trim(body, is_cited) for body in bodies]
     texts_and_roles = zip(bodies, _roles(plain.text, blocks, spans, bodies), strict=True)
 
+    labels = [
+        on_one_line(plain.text[each.start : each.body].rstrip()) + " " if each.kind is Kind.TURN else ""
+        for each in blocks
+    ]
+    speakers = speakers_among(labels)
+
     sentences = []
-    for paragraph, (block, block_spans) in enumerate(zip(blocks, spans, strict=True)):
-        speaker = on_one_line(plain.text[block.start : block.body].rstrip()) + " " if block.kind is Kind.TURN else ""
+    for paragraph, (block, block_spans, label) in enumerate(zip(blocks, spans, labels, strict=True)):
         block_spans[0] = block.start, block_spans[0][1]  # The first span holds the bullet or name too.
         for (start, end), (body, role) in zip(block_spans, texts_and_roles, strict=False):
+            if label and label not in speakers and start != block.start:
+                # "Myth:" may or may not govern its line's later sentences, so they are shown only after the first.
+                role = max(role, Role.DEPENDENT)
+            else:
+                body = label + body
             if plain.is_changed:
                 start, end = plain.source_span(start, end)
-            sentences.append(Sentence(speaker + body, start, end, paragraph, role))
+            sentences.append(Sentence(body, start, end, paragraph, role))
     return sentences
 
 

@@ -10,15 +10,20 @@ from typing import NamedTuple
 
 from .boundaries import STOPS, ends_with_stop, find_spans
 from .markup import SOFT_BREAK
-from .word_lists import AFTER_ORDINALS, NEVER_LAST, SELDOM_LAST, SENTENCE_OPENERS
+from .word_lists import AFTER_ORDINALS, NEVER_LAST, SELDOM_LAST, SENTENCE_OPENERS, word_set
 
 _RARE_BREAKS = "\r\v\f\x85\u2028\u2029" + SOFT_BREAK
 _LINE = re.compile(rf"\S[^\n{_RARE_BREAKS}]*")
 _MARKER = re.compile(
     r"(?:(?P<heading>#{1,6})|[-*+•◦▪▫■●‣⁃·–►➢✓\uf0b7]|\(?(?P<number>\d{1,2})[.)])[ \t\xa0]+(?=\S)|[•◦▪●‣](?=\S)"
 )
+_SIGNED = re.compile(r"[-+–]\s+\d")
 _SPEAKER = re.compile(
     r"(?:\[?\d\d?:\d\d(?::\d\d)?\]? )?[^\W\d_a-z][\w.'’-]{0,24}(?: [\w.'’()-]{1,24}){0,4}:[ \t]+(?=\S)"
+)
+_NOT_SPEAKERS = word_set(
+    "myth fact truth reality claim verdict true false note warning caution tip hint example question answer q pro con "
+    "pros cons problem solution cause fix before after expected actual error update edit step result wrong right"
 )
 _STOP = re.compile(rf"[{STOPS}](?![a-z0-9/])")
 # A rule or underline, a code fence, or a row of a table.
@@ -67,7 +72,13 @@ def find_blocks(text: str) -> list[Block]:
     else:
         found = [(len(text) - len(text.lstrip()), text.strip())] if text.strip() else []
     if len(found) < 2:
-        return [_block(start, line, False) for start, line in found]
+        # A lone line is no list, so a sign before its number is no bullet.
+        return [
+            Block(start, start, start + len(line), Kind.PARAGRAPH)
+            if _SIGNED.match(line)
+            else _block(start, line, False)
+            for start, line in found
+        ]
 
     lines = [line for _, line in found]
     breaks = [
@@ -90,6 +101,13 @@ def on_one_line(text: str) -> str:
     if text.isprintable() and "  " not in text:
         return text
     return " ".join((text if text.isascii() else _UNSPACED_BREAK.sub("", text)).split())
+
+
+def speakers_among(labels: list[str]) -> set[str]:
+    """Those labels of turns, such as "Anna: ", that name somebody. A conversation takes at least two."""
+    names = {label: label.strip("[]0123456789: ").lower() for label in set(labels) - {""}}
+    speakers = {label for label, name in names.items() if name not in _NOT_SPEAKERS}
+    return speakers if len({names[label] for label in speakers}) > 1 else set()
 
 
 def _block(start: int, line: str, is_dialogue: bool) -> Block:

@@ -40,9 +40,9 @@ def trim(sentence: str, is_cited: bool) -> str:
     if is_cited and "[" in sentence:
         sentence = _MARKS.sub(_without_mark, sentence)
     if "(" in sentence:
-        if dateline := _DATELINE.match(sentence):
+        if (dateline := _DATELINE.match(sentence)) and not _defines_initials(dateline[0]):
             sentence = sentence[dateline.end() :]
-        sentence = _PICTURE_POINTER.sub("", sentence)
+        sentence = _PICTURE_POINTER.sub(_without_pointer, sentence)
     if sentence[0] in "SA" and (label := _GLUED_LABEL.match(sentence)):
         sentence = sentence[label.end() :]
     if sentence[0] in "ABFHIMN" and (connective := _CONNECTIVE.match(sentence)):
@@ -58,5 +58,18 @@ def _without_mark(mark: re.Match[str]) -> str:
     word = before.rpartition(" ")[2]
     if mark.string[mark.end() : mark.end() + 1].isalnum() or not word:  # "[t]he", or "as shown in [3]"
         return mark[0]
-    is_after_word = len(word) > 2 and word.isalnum() and not mark[0][1:-1].isalpha()
-    return "" if word[-1] in ".,;:!?\"”’'" or (word[-1] == ")" and "(" not in word[1:]) or is_after_word else mark[0]
+    is_note = mark[0][1].isalpha() and len(mark[0]) > 8  # "[citation needed]", where "values[2]" may be an index
+    return "" if word[-1] in ".,;:!?\"”’'" or (word[-1] == ")" and "(" not in word[1:]) or is_note else mark[0]
+
+
+def _defines_initials(dateline: str) -> bool:
+    """Whether it only looks like one, as "Advanced Placement (AP) - " does."""
+    place, _, agency = dateline.partition("(")
+    return agency.startswith("".join(word[0] for word in place.split()) + ")")
+
+
+def _without_pointer(pointer: re.Match[str]) -> str:
+    """A bare "(left)" points into a picture only after a name or an age. After "kidney" it is a fact."""
+    word = pointer.string[max(0, pointer.start() - 30) : pointer.start()].rpartition(" ")[2]
+    is_after_name = pointer.start() > len(word) and (word[:1].isupper() or word[:-1].isdigit() and word[-1] == ",")
+    return "" if is_after_name or re.search("(?i)pictured|photo|picture|image", pointer[0]) else pointer[0]

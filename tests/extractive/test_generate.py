@@ -1,5 +1,6 @@
 """Which grain a call gets, and the sentence grain through `generate`."""
 
+import copy
 import itertools
 
 import pytest
@@ -71,6 +72,18 @@ def test_a_calls_length_replaces_the_pipelines(sentence_folder):
     summarizer = pipeline("summarization", model=sentence_folder, device="cpu", num_sentences=1)
     assert len(chosen(summarizer, ARTICLE)) == 1
     assert len(chosen(summarizer, ARTICLE, max_words=150)) > 2
+    assert summarizer.rewrites(rewrite=True)
+    assert not pipeline("summarization", model=sentence_folder, device="cpu", rewrite=True).rewrites(max_words=9)
+
+
+def test_a_callers_generation_config_applies_even_where_it_equals_the_rewriters(summarizer):
+    written = summary(summarizer, " ".join(filler(2000)), generation_config=GenerationConfig(max_length=129))
+    assert len(summarizer.tokenizer.tokenize(written)) < 128
+
+
+def test_a_copy_of_the_model_keeps_a_literal_end_token_as_text(summarizer):
+    batch = summarizer.tokenizer("The tag </s> is text.", return_tensors="pt")
+    assert copy.deepcopy(summarizer.model).generate(**batch)[0, 1:].tolist() == batch["input_ids"][0].tolist()
 
 
 def test_beams_are_different_sets_and_find_every_set_there_is(summarizer):

@@ -51,6 +51,16 @@ def test_truncation_keeps_only_sentences_that_end_before_the_cut(summarizer):
     assert chosen(summarizer, " ".join(sentences), max_source_length=limit, num_sentences=9) == sentences[:3]
 
 
+def test_truncation_inside_a_long_first_sentence_keeps_it_whole(summarizer):
+    text = "The " + "northern harbours " * 200 + "close."
+    assert summary(summarizer, text, max_source_length=10, max_words=1000) == text
+
+
+def test_a_long_clause_keeps_its_closing_condition(summarizer):
+    text = "The seller shall deliver " + "goods and " * 70 + "papers, unless the buyer defaults;"
+    assert summary(summarizer, text) == text
+
+
 @pytest.mark.parametrize("options", [{"max_words": 0}, {"num_sentences": 2.5}, {"ratio": 1.5}, {"num_beams": 100_000}])
 def test_an_impossible_length_or_search_is_named(summarizer, options):
     with pytest.raises(ValueError, match=next(iter(options))):
@@ -62,14 +72,17 @@ def test_passes_have_a_limit(summarizer):
         summarizer(ARTICLE, num_iterations=1000)
 
 
-def test_a_long_summary_takes_work_in_proportion_to_its_text(summarizer, monkeypatch):
+@pytest.mark.parametrize(
+    "options", [lambda count: {"ratio": 0.3}, lambda count: {"ratio": 0.01, "num_sentences": count // 4}]
+)
+def test_a_long_summary_takes_work_in_proportion_to_its_text(summarizer, options, monkeypatch):
     work, step = [], Pointing.step
     monkeypatch.setattr(
         Pointing, "step", lambda self, state, **k: work.append(state.chosen.numel()) or step(self, state, **k)
     )
-    words(summarizer, 400, ratio=0.3)
+    words(summarizer, 400, **options(400))
     short = sum(work)
-    words(summarizer, 1600, ratio=0.3)
+    words(summarizer, 1600, **options(1600))
     assert sum(work) - short < 6 * short
 
 

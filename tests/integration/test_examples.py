@@ -33,10 +33,17 @@ def test_summarize(run_example, trained_folder, tmp_path):
     assert run_example("summarize", "article.txt", "--model", trained_folder) == PAIRS[0][1]
 
 
-@pytest.mark.parametrize("name", ["train_from_scratch", "fine_tune", "self_critical"])
+@pytest.mark.parametrize("name", ["train_from_scratch", "self_critical"])
 def test_training_leaves_a_checkpoint_that_summarizes(name, run_example):
     run_example(name, "pairs.csv", "out", "--steps", "2")
     assert pipeline("summarization", model="out")(PAIRS[0][0], min_new_tokens=4, max_new_tokens=8)[0]["summary_text"]
+
+
+def test_fine_tuning_the_bundled_model_on_titles_gives_a_model_that_writes_word_by_word(run_example):
+    run_example("fine_tune", "pairs.csv", "out", "--steps", "20")
+    summarizer = pipeline("summarization", model="out")
+    assert summarizer.rewrites()
+    assert sum(summarizer(text)[0]["summary_text"] == title for text, title in PAIRS) >= 4
 
 
 def test_own_gate_is_saved_and_is_not_taken_for_the_stock_one(run_example, tmp_path):

@@ -1,23 +1,27 @@
 """Any text gets a sensible answer from the pipeline. The bundled model's exact words are never pinned."""
 
-import random
-from pathlib import Path
-
 import numpy as np
 import pandas
 import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from transformers import BartConfig, BartForConditionalGeneration, GenerationConfig, T5Tokenizer, pipeline
+from prose import ARTICLE, KEY_PASSAGE, filler, summary
+from transformers import (
+    AutoModel,
+    AutoTokenizer,
+    BartConfig,
+    BartForConditionalGeneration,
+    GenerationConfig,
+    T5Tokenizer,
+    pipeline,
+)
 
 import ias_hf
 from ias_hf.pipeline import batching
 from ias_hf.pipeline.tokenizing import TextEncoder
 from ias_hf.text.sentences import ends_with_stop
 
-ARTICLE = (Path(__file__).parents[2] / "examples" / "article.txt").read_text(encoding="utf-8")
-KEY_PASSAGE = " ".join(ARTICLE.split("\n\n")[1:4])
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=25)
 ANY_TEXT = st.text(st.characters(exclude_categories=()), max_size=60)
 SCRIPTS = st.lists(
@@ -30,7 +34,11 @@ SCRIPTS = st.lists(
 
 @pytest.fixture(scope="module")
 def summarizer():
-    return pipeline("summarization", model=ias_hf.DEFAULT_MODEL, device="cpu")
+    """The bundled decoder alone, as in a model that has no sentence pointer."""
+    model = AutoModel.from_pretrained(ias_hf.DEFAULT_MODEL, use_sentence_pointer=False, rewrite=True)
+    return pipeline(
+        "summarization", model=model, tokenizer=AutoTokenizer.from_pretrained(ias_hf.DEFAULT_MODEL), device="cpu"
+    )
 
 
 @pytest.fixture
@@ -47,17 +55,6 @@ def bart(summarizer):
     model = BartForConditionalGeneration(config)
     model.generation_config.update(max_length=6, num_beams=1)
     return pipeline("summarization", model=model, tokenizer=summarizer.tokenizer, device="cpu")
-
-
-def summary(summarizer, text, **options):
-    return summarizer(text, **options)[0]["summary_text"]
-
-
-def filler(count):
-    chance = random.Random(0)
-    choices = ["clerk porter cleaner driver", "checked counted moved dusted", "boxes shelves chairs lamps"]
-    sentence = "The {} {} the {} in room {} as usual on that day."
-    return [sentence.format(*(chance.choice(each.split()) for each in choices), at % 900) for at in range(count)]
 
 
 def spy_on_reading(summarizer, monkeypatch, written=None):

@@ -94,6 +94,16 @@ def test_a_number_that_starts_a_line_is_not_lost_as_a_bullet(text):
     assert " ".join(texts(text)) == " ".join(text.split())
 
 
+def test_a_label_that_is_no_speaker_is_not_added_to_later_sentences():
+    sentences = read_sentences("Myth: Fog is rare. Records show otherwise.\nMyth: Ferries are slow. Tests say no.")
+    assert [each.text for each in sentences[:2]] == ["Myth: Fog is rare.", "Records show otherwise."]
+    assert sentences[1].role.name == "DEPENDENT"
+
+
+def test_a_sign_before_the_number_of_a_lone_line_stays():
+    assert texts("- 5 degrees was the lowest reading.") == ["- 5 degrees was the lowest reading."]
+
+
 def test_every_sentence_of_a_turn_names_its_speaker():
     chat = "Anna: The boat is late. We wait.\nDr. Lam: how long\nAnna: an hour"
     assert texts(chat) == ["Anna: The boat is late.", "Anna: We wait.", "Dr. Lam: how long", "Anna: an hour"]

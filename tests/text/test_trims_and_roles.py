@@ -20,7 +20,7 @@ def in_context(sentence, gap=" "):
         ("However, iPhone sales fell sharply.", "iPhone sales fell sharply."),
         ("Ann Moor (pictured above) met Bo (left).", "Ann Moor met Bo."),
         ("Scroll down for video Snow fell all day.", "Snow fell all day."),
-        ("Snow fell,[2] and roads[3] closed.[4][citation needed]", "Snow fell, and roads closed."),
+        ("Snow fell,[2] and roads closed.[4][citation needed]", "Snow fell, and roads closed."),
     ],
 )
 def test_a_trim_cuts_only_what_carries_no_meaning(written, shown):
@@ -35,6 +35,9 @@ def test_a_trim_cuts_only_what_carries_no_meaning(written, shown):
         "However hard Bo tried, the door held.",
         "Aspirin (ASA) -- Bayer's drug -- is old.",
         "Bo (left the firm) is gone.",
+        "The scan shows a tumour in the kidney (left).",
+        "The code reads values[2] and stops.",
+        "Advanced Placement (AP) - Students must register.",
         "Ann (pictured with Bo Lam) is gone.",
         "The code reads a[0], b[1] and f(x)[2].",
         "The case [2024] is shown in [3].",
