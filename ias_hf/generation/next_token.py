@@ -152,7 +152,7 @@ class NextToken:
             ) % _LEAST_DRAWS
             return (shares * draws[1, at]).argmax(dim=1)
 
-        return self._tokens_in(gumbel_argmax(self.probs, speeds), within_cluster)
+        return self._tokens_in((self.probs * speeds).argmax(dim=-1), within_cluster)
 
     def sample(self, warpers: Sequence[LogitsProcessor] = ()) -> Tensor:
         """Draw a token for each row, [B, G]. Warpers and constraints need slots for the whole vocabulary."""
@@ -210,12 +210,6 @@ def best_slots(probs: Tensor, row_scores: Tensor, slot_tokens: Tensor, count: in
     scores, indices = (probs.log() + row_scores[..., None]).flatten(1).topk(count)
     first_rows = rows * torch.arange(batch, device=probs.device)[:, None]
     return scores, first_rows + indices // width, slot_tokens.gather(1, indices % width)
-
-
-@has_kernel
-def gumbel_argmax(probs: Tensor, speeds: Tensor) -> Tensor:
-    """The slot [B, G] with the largest product of probability and [G, slots] speed."""
-    return (probs * speeds).argmax(dim=-1)
 
 
 @functools.lru_cache(maxsize=8)

@@ -13,10 +13,8 @@ _MODULES = {
     "weighted_sums": "source_steps",
     "row_products": "source_steps",
     "lstm_update": "gates",
-    "gated_blend": "gates",
     "mix_by_slot": "next_token",
     "best_slots": "next_token",
-    "gumbel_argmax": "next_token",
     "linear": "products",
     "fixed_linear": "products",
 }

@@ -1,4 +1,4 @@
-"""The elementwise halves of the decoder's LSTM and of the selective gate, each in one sweep."""
+"""The elementwise half of the decoder's LSTM, in one sweep."""
 
 import numpy as np
 import torch
@@ -11,10 +11,6 @@ from .functions import sigmoid, tanh
 def lstm_update(gates: Tensor, bias: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
     new_hidden, new_cell = _lstm_update(*arrays(gates, bias, cell))
     return torch.from_numpy(new_hidden), torch.from_numpy(new_cell)
-
-
-def gated_blend(source_logits: Tensor, shared_logits: Tensor, source: Tensor, comprehension: Tensor) -> Tensor:
-    return torch.from_numpy(_gated_blend(*arrays(source_logits, shared_logits, source, comprehension)))
 
 
 @kernel
@@ -36,14 +32,3 @@ def _lstm_update(gates: Array, bias: Array, cell: Array) -> tuple[Array, Array]:
             for d in range(size):
                 new_hidden[b, g, d] = output_gate[d] * tanh(new_cell[b, g, d])
     return new_hidden, new_cell
-
-
-@kernel
-def _gated_blend(logits: Array, shared_logits: Array, source: Array, comprehension: Array) -> Array:
-    batch, length, width = source.shape
-    for b in range(batch):
-        for s in range(length):
-            for h in range(width):
-                gate = sigmoid(logits[b, s, h] + shared_logits[b, h])
-                logits[b, s, h] = source[b, s, h] + gate * (comprehension[b, h] - source[b, s, h])
-    return logits

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ..generation.next_token import LEAST_PROBABILITY
 from .compiler import Array, arrays, kernel
-from .functions import largest, softmax
+from .functions import softmax
 
 # `best_slots` tests this many slots at once before it looks at any one of them.
 _BLOCK = 64
@@ -19,24 +19,6 @@ def mix_by_slot(logits: Tensor, bias: Tensor, switch: Tensor, attention: Tensor,
 
 def best_slots(probs: Tensor, row_scores: Tensor, slot_tokens: Tensor, count: int) -> tuple[Tensor, ...]:
     return tuple(map(torch.from_numpy, _best_slots(*arrays(probs, row_scores, slot_tokens), count)))
-
-
-def gumbel_argmax(probs: Tensor, speeds: Tensor) -> Tensor:
-    return torch.from_numpy(_fastest_slots(*arrays(probs, speeds)))
-
-
-@kernel
-def _fastest_slots(probs: Array, speeds: Array) -> Array:
-    batch, rows, width = probs.shape
-    winners, products = np.zeros((batch, rows), dtype=np.int64), np.empty(width, dtype=float32)
-    for b in range(batch):
-        for g in range(rows):
-            for slot in range(width):
-                products[slot] = probs[b, g, slot] * speeds[g, slot]
-            fastest = largest(products)
-            while winners[b, g] < width - 1 and products[winners[b, g]] != fastest:
-                winners[b, g] += 1
-    return winners
 
 
 @kernel

@@ -4,7 +4,6 @@ import torch
 from torch import Tensor, nn
 
 from .configuration_ias import IASConfig
-from .hooks import has_kernel
 from .layers import Affine
 
 
@@ -23,14 +22,9 @@ class SelectiveGate(nn.Module):
 
     def forward(self, source: Tensor, comprehension: Tensor) -> Tensor:
         """[B, S, width] from the same and a [B, width] C_k."""
-        return gated_blend(self.from_source(source), self.from_comprehension(comprehension), source, comprehension)
-
-
-@has_kernel
-def gated_blend(source_logits: Tensor, shared_logits: Tensor, source: Tensor, comprehension: Tensor) -> Tensor:
-    """The gate after its two products, [B, S, width] and [B, width]. It may reuse the first one's storage."""
-    gate = source_logits.add_(shared_logits[:, None]).sigmoid_()  # Eq. 14
-    return source.lerp(comprehension[:, None].to(source.dtype), gate.to(source.dtype))  # Eq. 15
+        logits = self.from_source(source) + self.from_comprehension(comprehension)[:, None]
+        gate = logits.sigmoid_()  # Eq. 14
+        return source.lerp(comprehension[:, None].to(source.dtype), gate.to(source.dtype))  # Eq. 15
 
 
 class IterativeUnit(nn.Module):

@@ -13,7 +13,7 @@ from torch.nn import functional as F
 
 from ias_hf import kernels
 from ias_hf.generation import cpu_parallel, next_token
-from ias_hf.model import attention, decoder, iteration, layers, shared_operand
+from ias_hf.model import attention, decoder, layers, shared_operand
 from ias_hf.model.shared_operand import SharedOperand
 from ias_hf.model.target_softmax import target_log_probs
 
@@ -40,10 +40,8 @@ def examples(batch, rows, length, width):
         shared_operand.weighted_sums: (normal(batch, length, width), weights),
         shared_operand.row_products: (normal(batch, length, width), torch.randn(batch, rows, width) / 9),
         decoder.lstm_update: (normal(batch, rows, 4 * width), normal(4 * width), normal(batch, rows, width)),
-        iteration.gated_blend: tuple(normal(*shape) for shape in [(batch, length, width), (batch, width)] * 2),
         layers.linear: (torch.randn(rows, 40 * length, width) / 9, torch.randn(300, width), normal(300)),
         next_token.mix_by_slot: (9 * normal(batch, rows, head), bias, 9 * normal(batch, rows, 1), weights, ids, slots),
-        next_token.gumbel_argmax: (probs, torch.rand(rows, slots)),
         next_token.best_slots: (probs, normal(batch, rows), torch.randint(-1, 99, (batch, slots)), 3),
     }
 
