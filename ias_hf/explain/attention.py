@@ -20,6 +20,9 @@ def attribute_words(model: Any, tokenizer: Tokenizer, trace: Trace) -> tuple[lis
 
     written, offsets = decode_with_offsets(tokenizer, trace.drafts[-1].sequences[0, 1:].tolist())
     shown = split_words(trace.summary)
+    if not written.strip():  # A limit cut even the first word, and left only an ellipsis.
+        source_words = [SourceWord(*word, 0.0) for word in split_words(source)]
+        return [SummaryWord(*word, 0.0, None, {}) for word in shown], source_words
     in_summary = word_membership(written, offsets)[
         align([word for word, _ in shown], [word for word, _ in split_words(written)])
     ]

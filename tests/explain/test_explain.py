@@ -121,6 +121,15 @@ def test_a_sentence_that_a_limit_cut_is_shown_cut_and_leads_to_the_whole(both):
     assert linked(parsed(explain(both, sentence, max_words=3))) == [("The harbour bridge…", sentence)]
 
 
+def test_a_limit_shorter_than_the_first_word_leaves_an_ellipsis_without_a_source(both, monkeypatch):
+    trace = both.trace(ferry_log(100), rewrite=True, max_new_tokens=2)
+    last = trace.drafts[-1]
+    unwritten = last._replace(sequences=torch.full_like(last.sequences, both.tokenizer.pad_token_id))
+    monkeypatch.setattr(both, "trace", lambda text, **options: trace._replace(drafts=(unwritten,), summary="…"))
+    words = explain(both, trace.text, rewrite=True).words
+    assert [(word.text, word.source) for word in words] == [("…", None)]
+
+
 def test_the_word_view_keeps_the_paragraphs_too(both):
     page = parsed(explain(both, PASTED, rewrite=True))
     assert paragraphs(page) == SHOWN
