@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import GenerationConfig, PreTrainedModel
 
+from ..generation.ending import after_end
 from ..model.output_layer import IGNORED_LABEL
 from ..model.outputs import IASOutput
 from .self_critical import Rollout
@@ -16,7 +17,14 @@ from .self_critical import Rollout
 def roll_out(
     model: PreTrainedModel, input_ids: Tensor, attention_mask: Tensor | None, num_samples: int, max_new_tokens: int
 ) -> Rollout:
-    """Write the baseline, and samples from the whole distribution. Call it inside `without_dropout`."""
+    """Write the greedy baseline, and samples from the whole distribution. Call it inside `without_dropout`.
+
+    Args:
+        model: An encoder-decoder. Its own search settings are set aside.
+        input_ids, attention_mask: [B, S] sources.
+        num_samples: Summaries to sample for each source.
+        max_new_tokens: The longest summary.
+    """
     own_settings, plain = model.generation_config, _special_tokens_only(model)
     # `generate` fills whatever a call leaves unset from the model's settings: beams, forced tokens, penalties.
     model.generation_config = plain
@@ -37,7 +45,16 @@ def forward(
     num_items_in_batch: Tensor | None = None,
     samples: Tensor | None = None,
 ) -> IASOutput:
-    """The likelihood loss and the samples' log-probabilities, through the trainer's wrapper around `model`."""
+    """The likelihood loss, and the log-probabilities of any samples.
+
+    Args:
+        wrapped: What to call: `model` itself, or the trainer's distributed wrapper around it.
+        model: The encoder-decoder.
+        inputs: A batch with `labels`.
+        output_logits: Whether to return the logits too.
+        num_items_in_batch: The number of label tokens to divide by. By default, this batch's.
+        samples: [B * n, T], n summaries of each source from `roll_out`.
+    """
     labels = inputs["labels"]
     logits = wrapped(**inputs).logits
     count = (labels != IGNORED_LABEL).sum().clamp(min=1) if num_items_in_batch is None else num_items_in_batch
@@ -71,7 +88,4 @@ def _special_tokens_only(model: PreTrainedModel) -> GenerationConfig:
 
 
 def _as_labels(sequences: Tensor, end_tokens: int | list[int]) -> Tensor:
-    """Padding is told by position, since the padding token can be sampled too."""
-    written = sequences[:, 1:]
-    is_end = torch.isin(written, written.new_tensor(end_tokens))
-    return written.masked_fill(is_end.cumsum(dim=1) > is_end, IGNORED_LABEL)
+    return sequences[:, 1:].masked_fill(after_end(sequences, end_tokens), IGNORED_LABEL)

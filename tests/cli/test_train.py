@@ -48,7 +48,7 @@ def table(tmp_path):
 
 @pytest.fixture
 def plain_torch():
-    """A kernel that one process has just compiled can round differently from the one that the next loads from disk."""
+    """Keeps a comparison of two processes' weights from depending on how each compiled its kernels."""
     kernels.disable()
     yield
     kernels.enable()

@@ -151,10 +151,12 @@ def _configure(model: PreTrainedModel, settings: Settings, splits: Splits) -> No
     if not isinstance(config, IASConfig):
         # T5's and BART's lengths for news would outrank the generation config.
         config.task_specific_params = {"summarization": {"prefix": prefix}} if (prefix := task_prefix(config)) else None
-    elif settings.rewrite:
-        config.rewrite, config.max_draft_length = True, min(config.max_draft_length, settings.max_summary_length)
     else:
-        config.rewrite, config.summary_words = False, summary_words_for(splits.train)
+        config.note_training(settings.rewrite)
+        if settings.rewrite:
+            config.max_draft_length = min(config.max_draft_length, settings.max_summary_length)
+        else:
+            config.summary_words = summary_words_for(splits.train)
     _set_search(model, settings.search)
 
 

@@ -98,4 +98,7 @@ def test_choosing_sentences_is_learned_from_scratch_in_another_language_across_a
     report = ias_hf.fit(table, tmp_path / "model", max_steps=60, device="cpu", say=lines.append)
     assert any(line.startswith("Resuming") for line in lines) and any("choose sentences:" in line for line in lines)
     assert report.scores.by_system["model"]["rouge2"] > 0.9
-    assert pipeline("summarization", model=str(tmp_path / "model"), device="cpu")(text) == [{"summary_text": summary}]
+    summarizer = pipeline("summarization", model=str(tmp_path / "model"), device="cpu")
+    assert summarizer(text) == [{"summary_text": summary}]
+    with pytest.raises(ValueError, match="sentences"):  # its word decoder is untrained
+        summarizer(text, rewrite=True)
