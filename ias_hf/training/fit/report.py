@@ -1,6 +1,7 @@
 """What a run achieved: scores beside baselines, on rows that neither trained nor chose the model."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
@@ -59,6 +60,20 @@ class ValidationResult:
     def merit(self) -> float:
         """The checkpoint with the most is kept."""
         return -self.validation_loss if self.rouge is None else self.rouge
+
+
+def best_of(checks: Sequence[ValidationResult], rewrite: bool) -> ValidationResult:
+    """The check whose weights to keep: the one with the most merit, and of equals the most trained.
+
+    When rewriting, the starting model stays only while its loss is the lowest too. On a few rows, a news summary can
+    score as well as a title by chance.
+    """
+    best = checks[0]
+    for check in checks[1:]:
+        has_learned = rewrite and best.step == 0 and check.validation_loss < best.validation_loss
+        if has_learned or check.merit >= best.merit:
+            best = check
+    return best
 
 
 class Sample(NamedTuple):

@@ -13,7 +13,7 @@ from transformers import TrainerCallback, TrainerControl, TrainerState
 from ...data import InputError
 from . import clock
 from .options import FitOptions
-from .report import ValidationResult
+from .report import ValidationResult, best_of
 from .schedule import Schedule, Stage
 from .splits import Splits
 from .staged_trainer import StagedTrainer
@@ -83,7 +83,7 @@ class StageCallback(TrainerCallback):
 
     @property
     def best_check(self) -> ValidationResult:
-        return max(reversed(self.checks), key=lambda check: check.merit)  # of equals, the most trained
+        return best_of(self.checks, self.validator.settings.rewrite)
 
     def begin(self, setup_seconds: float, is_pretrained: bool) -> None:
         """Fit validation to the budget, and measure a pretrained model, since fine-tuning may not improve on it."""

@@ -2,7 +2,7 @@ import pytest
 
 from ias_hf.data import Pair
 from ias_hf.training.fit.curves import plot_curves
-from ias_hf.training.fit.report import FitReport, Sample, ValidationResult, score
+from ias_hf.training.fit.report import FitReport, Sample, ValidationResult, best_of, score
 from ias_hf.training.fit.splits import Splits
 
 TRAIN = [Pair("unused", [summary], 0) for summary in ("printer jam", "please help", "please help")]
@@ -48,3 +48,10 @@ def test_the_curves_show_what_was_measured(rouge):
     kept = [[1, 0], [1, 1]]
     assert drawn[0] == [[[1, 1], [2, 2]], [[0, 8], [1, 7], [2, 6]], kept]
     assert drawn[1:] == ([[[[0, 25], [1, 25], [2, 25]], kept]] if rouge else [])
+
+
+@pytest.mark.parametrize(("rewrite", "later_loss", "kept"), [(True, 5, 1), (True, 11, 0), (False, 5, 0)])
+def test_a_rewriter_that_has_learned_the_pairs_is_not_dropped_for_the_starting_model(rewrite, later_loss, kept):
+    course = [(10, 0.07), (later_loss, 0.06), (later_loss, 0.05)]
+    checks = [ValidationResult(step, 0, 0, "likelihood", None, *scores) for step, scores in enumerate(course)]
+    assert best_of(checks, rewrite).step == kept
