@@ -3,6 +3,7 @@ import copy
 import pytest
 import torch
 from corpus import arguments, encoded, meetings, small_model, tokenizer_for
+from prose import ARTICLE
 from tiny import ALL_PRESETS, batch_of, random_rows, tiny_model
 from transformers import pipeline
 
@@ -58,6 +59,24 @@ def test_every_stage_trains_and_the_result_summarizes(precision, tmp_path):
 
     assert summarizer.device.type == "cuda"
     assert summarizer("At the market, Zyxqo met Blive.") == [{"summary_text": "Zyxqo met Blive."}]
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"num_beams": 3, "no_repeat_ngram_size": 3}, {"max_words": 300, "num_iterations": 2}]
+)
+def test_chosen_sentences_equal_the_cpus(sentence_folder, options):
+    texts = [ARTICLE, ARTICLE[600:], "Not approved."]
+    on_cpu, on_gpu = (pipeline("summarization", model=sentence_folder, device=each) for each in ("cpu", "cuda"))
+    assert on_gpu(texts, **options) == on_cpu(texts, **options)
+
+
+def test_the_sentence_pointers_loss_equals_the_cpus(sentence_folder):
+    summarizer = pipeline("summarization", model=sentence_folder, device="cpu")
+    batch = summarizer.tokenizer([ARTICLE], text_target=["A flood barrier opened."], return_tensors="pt")
+    expected = summarizer.model(**batch, rewrite=False).loss
+    torch.testing.assert_close(
+        summarizer.model.cuda()(**on_cuda(batch), rewrite=False).loss.cpu(), expected, atol=1e-3, rtol=1e-3
+    )
 
 
 def test_replayed_steps_keep_no_memory_and_leave_sampling_random():

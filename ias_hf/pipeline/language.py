@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable
 
+from ..extractive.words import UNSPACED
+
 _SAMPLE_CHARACTERS, _LEAST_WORDS = 2000, 10
 # English prose has about 1.1 tokens for each lower-case word, a biology paper 1.4, and German or French over 2.
 _MOST_TOKENS_PER_WORD = 1.8
 # A character of an unspaced script counts as a word. Capitalized words are left out, since names are rare anywhere.
-_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|(?<!\S)[^\W\d_]+(?=[\s.,;:!?]|$)")
+_WORD = re.compile(rf"[{UNSPACED}]|(?<!\S)[^\W\d_]+(?=[\s.,;:!?]|$)")
 
 
 def is_foreign(text: str, count_tokens: Callable[[str], int]) -> bool:

@@ -17,6 +17,7 @@ from ias_hf.model.remote_code import remove_code
 from ias_hf.model.vocabulary import fingerprint
 
 FORMAT_1 = TESTS / "fixtures" / "format-1"
+FORMAT_2 = TESTS / "fixtures" / "format-2"
 EXPECTED = json.loads((FORMAT_1 / "expected.json").read_text())
 
 
@@ -36,6 +37,16 @@ def test_format_1_scores_as_it_did_when_saved(preset):
     scores = model(**batch_of(EXPECTED["input_ids"], EXPECTED["labels"])).label_log_probs
     assert not any(report.values())
     torch.testing.assert_close(scores, torch.tensor(EXPECTED["label_log_probs"][preset]), atol=1e-3, rtol=1e-4)
+
+
+def test_format_2_scores_and_summarizes_at_both_grains_as_it_did_when_saved():
+    expected = json.loads((FORMAT_2 / "expected.json").read_text())
+    model, report = AutoModel.from_pretrained(FORMAT_2 / "both-grains", output_loading_info=True)
+    batch = batch_of([expected["input_ids"]], [expected["labels"]])
+    assert not any(report.values())
+    losses = [model(**batch, rewrite=rewrite, num_iterations=2).loss.item() for rewrite in (True, False)]
+    assert losses == pytest.approx(expected["losses"], rel=1e-3)
+    assert model.generate(batch["input_ids"])[0].tolist() == expected["sentences"]
 
 
 def test_format_1_summarizes_as_it_did_when_saved():
@@ -93,7 +104,7 @@ def test_a_gate_and_coverage_can_still_be_added(tmp_path):
 
 
 def test_another_tokenizer_of_the_same_size_is_refused(checkpoint, tmp_path):
-    model, other = AutoModel.from_pretrained(checkpoint), tokenizer_for(meetings(200, seed=5))
+    model, other = AutoModel.from_pretrained(checkpoint), tokenizer_for(meetings(2000, seed=5))
     assert len(other) == model.config.vocab_size
     other.save_pretrained(checkpoint)
     with pytest.raises(ValueError, match="tokenizer is not the one"):

@@ -10,6 +10,7 @@ from corpus import arguments, encoded, meetings
 from huggingface_hub import ModelCard
 from integration.processes import ROOT, SCRIPTS, TESTS, run
 from integration.stand_in_hub import serving
+from prose import ARTICLE
 from transformers import AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer, pipeline
 
 import ias_hf
@@ -95,6 +96,18 @@ def test_a_repository_runs_without_the_package_also_when_saved_again(pushed, hub
     results = json.loads((tmp_path / "results.json").read_text())
     assert list(results.values()) == [expected] * 5
     assert pipeline("summarization", model=tmp_path / "saved-by-model")(TEXTS) == expected
+
+
+def test_sentences_are_chosen_without_the_package_too(sentence_folder, tmp_path):
+    run(sys.executable, SCRIPTS / "without_package.py", sentence_folder, ARTICLE, folder=tmp_path)
+
+    summarizer = pipeline("summarization", model=sentence_folder)
+    greedy, with_beams = summarizer([ARTICLE]), summarizer([ARTICLE], num_beams=4)
+    assert list(json.loads((tmp_path / "results.json").read_text()).values()) == [
+        greedy,
+        *[with_beams] * 2,
+        *[greedy] * 2,
+    ]
 
 
 @pytest.mark.parametrize("trust", [{}, {"trust_remote_code": True}])
