@@ -36,7 +36,11 @@ class Spelling:
         self.partial = frozenset(token for token, text in enumerate(self.texts) if HALF_CHARACTER in text)
         self.special = frozenset(token for token, is_special in added.items() if is_special)
         self._ids = {text: token for token, text in enumerate(self.texts)}
-        kinds = [PUNCTUATION if token in added else self._kind(text) for token, text in enumerate(self.texts)]
+        kinds = [self._kind(text) for text in self.texts]
+        # The tokens beyond the tokenizer's were added after the model got its copy of it.
+        for token in (*added, *range(tokenizer.get_vocab_size(), vocab_size)):
+            if token < vocab_size:
+                kinds[token] = PUNCTUATION if token in self.special else PUNCTUATION | WORD
         self.kinds = np.array(kinds, dtype=np.uint8)
 
     def pieces(self, tokens: Sequence[int]) -> list[str]:

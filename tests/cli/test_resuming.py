@@ -21,6 +21,14 @@ def table(ias):
     save_csv("t.csv", [("text", "title"), *((text, text[:11]) for text in TEXTS)])
 
 
+@pytest.fixture(autouse=True)
+def interruptible():
+    """A shell starts a background job with Ctrl-C ignored, and Python would leave it so."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def stop_at(model, batch, number=signal.SIGINT):
     """Send this process a signal as the model starts that batch, counted from 0."""
     model.batches.clear()

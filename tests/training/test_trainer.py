@@ -148,8 +148,9 @@ def test_eight_pairs_give_eight_summaries(preset, make_trainer, tmp_path):
     pairs = [(f"{text} {text}", summary) for text, summary in zip("abcdefgh", summaries, strict=True)]
     model = new_model(preset)
     make_trainer(model, tmp_path, pairs, max_steps=250).train()
-    results = pipeline("summarization", model=model, tokenizer=TOKENIZER, device="cpu")([text for text, _ in pairs])
-    assert [result["summary_text"] for result in results] == [summary for _, summary in pairs]
+    model.eval().text_tokenizer = None  # or the search would refuse to put a capital together from pieces
+    written = model.generate(**TOKENIZER([text for text, _ in pairs], padding=True, return_tensors="pt"), num_beams=4)
+    assert TOKENIZER.batch_decode(written, skip_special_tokens=True) == summaries
 
 
 @pytest.mark.parametrize("make_trainer", [stock_trainer, ias_trainer])
