@@ -177,7 +177,8 @@ class StageCallback(TrainerCallback):
         last = progress.checks[-1] if progress.checks else {"step": 0, "seconds": 0.0, "spent": 0.0}
         wait = min(_TRAINING_PER_CHECK * progress.check_seconds, _LONGEST_WAIT * limit)
         if progress.step < self._epoch_steps:
-            wait = _TRAINING_PER_EARLY_CHECK * progress.check_seconds
+            # The loss of a handful of rows could only pick a less trained checkpoint by chance.
+            wait = _TRAINING_PER_EARLY_CHECK * progress.check_seconds if self.validator.measures_rouge else math.inf
         if limit < math.inf and progress.seconds - last["seconds"] < wait:
             return False
         is_late = progress.spent - last["spent"] >= _SHARE_BETWEEN_CHECKS
