@@ -57,6 +57,7 @@ def main():
         systems |= {"`ias-small`, `rewrite=True`": summarize()} if options.rewrite else {}
     elif options.table == "passes":
         systems = {f"`num_iterations={passes}`": summarize(num_iterations=passes) for passes in (1, 2, 3)}
+        systems["`num_iterations=1, num_beams=1`"] = summarize(num_iterations=1, num_beams=1)
     else:
         systems = {name: summarize(list(map(paste, articles))) for name, paste in {"Clean": str, **PASTED}.items()}
     print_scores(systems, references)

@@ -36,7 +36,7 @@ def sweep_generate(summarizer, articles):
     )
     searches = {
         "Sentences": {},
-        "Sentences, 4 beams": {"num_beams": 4},
+        "Sentences, one beam": {"num_beams": 1},
         "Sentences, two passes": {"num_iterations": 2},
         "Rewriting, greedy": one_beam,
         "Rewriting, 4 beams": {"rewrite": True},

@@ -65,7 +65,11 @@ def our_systems(warm_up):
         summarize(warm_up)
 
     rewrite = partial(summarize, rewrite=True)
-    systems = {"`ias-small`": summarize, "`ias-small`, `rewrite=True`": rewrite}
+    systems = {
+        "`ias-small`": summarize,
+        "`ias-small`, `num_beams=1`": partial(summarize, num_beams=1),
+        "`ias-small`, `rewrite=True`": rewrite,
+    }
     return {**systems, "The same, one pass": partial(rewrite, num_iterations=1)}, forget
 
 

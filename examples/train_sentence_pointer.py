@@ -150,7 +150,8 @@ def main():
     )
     checkpoints = whole_checkpoints(options.output_dir, args.max_steps)
     trainer.train(resume_from_checkpoint=checkpoints.get(max(checkpoints, default=0)))
-    model.config.update({"rewrite_settings": SEARCH, "sentence_iterations": 1, "compress_sentences": True})
+    for_rewriting = {name: value for name, value in SEARCH.items() if name != "num_beams"}  # beams help both grains
+    model.config.update({"rewrite_settings": for_rewriting, "sentence_iterations": 1, "compress_sentences": True})
     export(model, tokenizer, options.output_dir / "model")
 
 
