@@ -8,7 +8,8 @@ _PRONOUNS = word_set("he she they his her its their him them hers theirs il elle
 _DEMONSTRATIVES = word_set("this that these those such")
 _LINKS = word_set(
     "instead otherwise therefore thus hence consequently then likewise similarly conversely neither nor or "
-    "afterwards afterward thereafter accordingly which rather another others again specifically"
+    "afterwards afterward thereafter accordingly which rather another others again specifically "
+    "secondly thirdly"
 )
 _PHRASE_STARTS = word_set("the as in by for if at on both after before during when while since later")
 _FIRST_WORDS = _PRONOUNS | _DEMONSTRATIVES | _LINKS | _PHRASE_STARTS | {"it"}
@@ -45,7 +46,7 @@ _PRONOUN_ATTRIBUTION = re.compile(
     r"|replied|noted|claimed|argued|insisted|admitted|tweeted|warned|\w{2,12}ed(?=[.,]))\b"
 )
 _FIRST_WORD = re.compile(r"[\"'“‘(]{0,3}(\w{1,20})")
-_POINTERS = word_set("he she him his her they them their these this such above below latter aforementioned")
+_POINTERS = word_set("he she him his her they them their these those this such above below latter aforementioned")
 _PERSONS = word_set(
     "man woman boy girl mother father wife husband son daughter brother sister friend boyfriend girlfriend child baby "
     "mum mom dad person guy teen someone who whose one"
@@ -78,6 +79,8 @@ def leans_on_previous(sentence: str) -> bool:
         if leans:
             return True
     words = sentence.rstrip(".").split()
+    if words[:1] in (["Second,"], ["Third,"], ["Below"]):
+        return words[0] != "Below" or words[1:2] in (["is"], ["are"], ["we"])
     if _POINTERS.isdisjoint(words) and "latter," not in words:
         return False
     if _CROSS_REFERENCE.search(sentence) or _PRONOUN_ATTRIBUTION.search(sentence):
@@ -97,7 +100,9 @@ def _points_outside(words: list[str]) -> bool:
             # In "After his arrest, Lee said", the name comes afterwards.
             names_follow = word in ("his", "her") and before[0].lower() in _PHRASE_STARTS
             return not names_follow and not any(map(_may_be_a_person, before))
-        if word in ("this", "these", "such"):
+        if word in ("this", "these", "those", "such"):
+            if word == "those" and before[-1] != "of":  # "those arrested" and "those who" stand alone
+                return False
             phrase = " ".join([word.capitalize(), *words[at + 1 : at + 2]])
             return at <= 4 and phrase != "Such as" and not _STANDS_ALONE.match(phrase)
         return word == "latter" and at <= 3

@@ -6,7 +6,7 @@ from .boundaries import CITATION
 
 _AGENCY = r"(?:CNN[\w. ]{0,16}|Reuters|REUTERS|AP|AFP|UPI|PTI|IANS|dpa|Xinhua|Bloomberg|[A-Z]\w{1,20}\.com)"
 _DATELINE = re.compile(
-    rf"(?:(?:[A-Z][\w.'’-]{{0,20}},? ){{1,6}}\({_AGENCY}\) ?(?:--?|[–—]) ?"
+    rf"(?:(?:[A-Z][\w.'’-]{{0,20}},? ){{1,6}}\({_AGENCY}\)(?: ?(?:--?|[–—]) ?)?"
     rf"|\({_AGENCY}\) ?(?:(?:--?|[–—]) ?)?)(?=[A-Z\d\"'“‘])"
 )
 _GLUED_LABEL = re.compile(r"(?:(?i:scroll down for videos?)(?: ?[.:…]+)? |Abstract ?[—–:] ?)(?=[A-Z\d\"'“‘])")

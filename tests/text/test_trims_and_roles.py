@@ -18,6 +18,7 @@ def in_context(sentence, gap=" "):
         ("(CNN)Snow fell all day.", "Snow fell all day."),
         ("But no one was hurt.", "No one was hurt."),
         ("However, iPhone sales fell sharply.", "iPhone sales fell sharply."),
+        ("Oslo (CNN)Six ferries stayed in port.", "Six ferries stayed in port."),
         ("Ann Moor (pictured above) met Bo (left).", "Ann Moor met Bo."),
         ("Scroll down for video Snow fell all day.", "Snow fell all day."),
         ("Snow fell,[2] and roads closed.[4][citation needed]", "Snow fell, and roads closed."),
@@ -68,6 +69,8 @@ ROLES = {
     ],
     Role.DEPENDENT: [
         "The court did not stop them.",
+        "Remarkably, 11 of those were title fights.",
+        "Second, the port is closed.",
         "From 1994 until 1996, she led the party.",
         "Taken together, these results point to a leak.",
         "Every change follows the scheme outlined above.",
