@@ -66,8 +66,12 @@ class SentenceEncoder(nn.Module):
         embedded += self.last_piece(tensor(documents.words.last_piece))
         embedded += self.form(tensor(documents.words.form))
         embedded.addmm_(tensor(documents.word_features()).to(embedded.dtype), self.word_features.weight.T)
-        padded = F.pad(embedded, (0, 0, 1, 1))
-        words = self.convolution(torch.cat([padded[:-2], embedded, padded[2:]], dim=1)).relu_() + embedded
+        # A convolution of width 3, as three products that copy nothing.
+        before, own, after = self.convolution.weight.T.chunk(3)
+        words = torch.addmm(self.convolution.bias, embedded, own)
+        words[1:].addmm_(embedded[:-1], before)
+        words[:-1].addmm_(embedded[1:], after)
+        words = words.relu_() + embedded
         means = F.embedding_bag(tensor(unigrams.positions), words, tensor(unigrams.starts), mode="mean")
         return self.mention(words).add_(F.embedding(tensor(unigrams.group), self.all_mentions(means))).relu_()
 

@@ -19,7 +19,7 @@ LONGEST_SENTENCE = 2000
 _LONGEST_BUDGET, _PART_BUDGET = 1000, 600
 # A shorter sentence says too little alone, yet would often be all that fits the rest of a budget.
 _LEAST_WORDS = 6
-_BATCH_CHARACTERS, _BATCH_SLOTS = 100_000, 4000
+_BATCH_CHARACTERS, _BATCH_SLOTS = 150_000, 4000
 
 
 class Passage(NamedTuple):

@@ -3,14 +3,12 @@
 import bisect
 import math
 from collections.abc import Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from tokenizers import Tokenizer
 
-from ..generation.cpu_parallel import map_on_cores
 from ..text.document import Sentence
 from .budget import Budget, Size, plan_budget
 from .documents import Documents
@@ -28,8 +26,6 @@ _LONGEST_READ = 600_000
 _ENDLESS = 10
 # A run without spaces counts as a word for every so many characters, when deciding where to cut it.
 _CHARACTERS_PER_WORD = 16
-# About half of a batch's time is spent in Python, so a third thread would only queue for the interpreter lock.
-_WORKERS = 2
 _ONE_SENTENCE = Budget(30, 0, math.inf, most=Size(math.inf, 1, math.inf))
 
 
@@ -92,11 +88,9 @@ class Selector(NamedTuple):
         return passage.take(kept if len(kept) else stretches[0], passage.budget)
 
     def _choose(self, passages: Sequence[Passage]) -> list[_Chosen]:
-        groups = list(batches(passages, self.batch_size))
-        # Threads would draw their random numbers in no fixed order.
-        workers = _WORKERS if self.pointer.key.weight.is_cpu and not self.options.do_sample else 1
-        chosen = map_on_cores(self._choose_in_batch, [[passages[at] for at in group] for group in groups], workers)
-        results = dict(zip(chain.from_iterable(groups), chain.from_iterable(chosen), strict=True))
+        results: dict[int, _Chosen] = {}
+        for places in batches(passages, self.batch_size):
+            results.update(zip(places, self._choose_in_batch([passages[at] for at in places]), strict=True))
         return [results[at] for at in range(len(passages))]
 
     def _choose_in_batch(self, passages: Sequence[Passage]) -> list[_Chosen]:

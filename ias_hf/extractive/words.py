@@ -49,11 +49,14 @@ class Lexicon(dict[str, int]):
 
     def _learn(self, words: list[str]) -> dict[str, int]:
         parts = list(map(_parts, words))
-        encodings = self.tokenizer.encode_batch_fast([core for _, core, _ in parts], add_special_tokens=False)
-        learned = {
-            word: _pack(*each, encoding.ids or [0])
-            for word, each, encoding in zip(words, parts, encodings, strict=True)
-        }
+        # Many a new word is a known one with other punctuation around it.
+        learned = {core: self.get(core, -1) for _, core, _ in parts}
+        new = [core for core, code in learned.items() if code < 0]
+        for core, encoding in zip(new, self.tokenizer.encode_batch_fast(new, add_special_tokens=False), strict=True):
+            learned[core] = _pack(core, encoding.ids or [0])
+        for word, (opening, core, closing) in zip(words, parts, strict=True):
+            marks = 8 * _OPENING_MARKS.get(opening[0], 3) if opening else 0
+            learned[word] = learned[core] | marks | (_CLOSING_MARKS.get(closing[-1], 7) if closing else 0)
         learned[_BOUNDARY] = 0
         if len(self) >= _MOST_CACHED_WORDS:
             self.clear()
@@ -73,12 +76,10 @@ def _parts(word: str) -> tuple[str, str, str]:
     return (word[: core.start()], core[0], word[core.end() :]) if core else (word, word, "")
 
 
-def _pack(opening: str, core: str, closing: str, pieces: list[int]) -> int:
+def _pack(core: str, pieces: list[int]) -> int:
     last_piece = 1 + pieces[-1] % (LAST_PIECES - 1) if len(pieces) > 1 else 0
     case = 3 if core[0].isdigit() else 2 if core[1:].isupper() else int(core[0].isupper())
-    marks = 8 * (_OPENING_MARKS.get(opening[0], 3) if opening else 0)
-    marks += _CLOSING_MARKS.get(closing[-1], 7) if closing else 0
-    form = 128 * (len(pieces) > 2) + 32 * case + marks
+    form = 128 * (len(pieces) > 2) + 32 * case
     stem = 1 + zlib.crc32(_SUFFIX.sub("", core.casefold())[:_STEM_LENGTH].encode()) % 0xFFFFFF
     return stem << 39 | pieces[0] << 19 | last_piece << 8 | form
 

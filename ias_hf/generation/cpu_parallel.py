@@ -5,16 +5,12 @@ each take whole sources never do, and a small batch's memory stays in the cache.
 """
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
-
-Part = TypeVar("Part")
-Result = TypeVar("Result")
 
 _TOKENS_PER_PART = 13_000
 _LEAST_SOURCES_PER_WORKER = 4
@@ -37,19 +33,13 @@ def run_on_cores(
         return summarize(input_ids, mask)
 
     masks = mask.tensor_split(count) if mask is not None else [None] * count
-    parts = list(map(_without_spare_padding, input_ids.tensor_split(count), masks))
-    results = map_on_cores(lambda part: summarize(*part), parts, workers)
+    parts = list(zip(*map(_without_spare_padding, input_ids.tensor_split(count), masks), strict=True))
+    if workers == 1:
+        results = list(map(summarize, *parts))
+    else:
+        with ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(threads // workers, threads)) as pool:
+            results = list(pool.map(torch.inference_mode()(summarize), *parts))
     return pad_sequence([row for result in results for row in result], batch_first=True, padding_value=pad_token)
-
-
-def map_on_cores(function: Callable[[Part], Result], parts: Sequence[Part], most_workers: int) -> list[Result]:
-    """`map`, with torch's threads divided among up to `most_workers` threads that each take whole parts."""
-    threads = torch.get_num_threads()
-    workers = min(threads, most_workers, len(parts))
-    if workers <= 1:
-        return list(map(function, parts))
-    with ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(threads // workers, threads)) as pool:
-        return list(pool.map(torch.inference_mode()(function), parts))
 
 
 def _without_spare_padding(ids: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor | None]:

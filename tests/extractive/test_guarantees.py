@@ -4,7 +4,6 @@ import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from prose import ARTICLE, chosen, filler, summary
@@ -151,17 +150,6 @@ def test_sources_are_offsets_into_the_callers_own_string(summarizer):
     assert result["sentences"] == chosen(summarizer, ARTICLE)
     for sentence, (start, end) in zip(result["sentences"], result["sources"], strict=True):
         assert text[start:end].split()[-5:] == sentence.split()[-5:]
-
-
-def test_batches_on_two_cores_give_the_results_of_one(summarizer):
-    texts = [ARTICLE[start:] for start in range(0, 1200, 100)]
-    serial = summarizer(texts)
-    torch.set_num_threads(2)
-    try:
-        assert summarizer(texts, batch_size=3) == serial
-        assert torch.get_num_threads() == 2
-    finally:
-        torch.set_num_threads(1)
 
 
 def test_eight_threads_give_the_serial_results(summarizer):
