@@ -151,7 +151,14 @@ def main():
     checkpoints = whole_checkpoints(options.output_dir, args.max_steps)
     trainer.train(resume_from_checkpoint=checkpoints.get(max(checkpoints, default=0)))
     for_rewriting = {name: value for name, value in SEARCH.items() if name != "num_beams"}  # beams help both grains
-    model.config.update({"rewrite_settings": for_rewriting, "sentence_iterations": 1, "compress_sentences": True})
+    model.config.update(
+        {
+            "rewrite_settings": for_rewriting,
+            "sentence_iterations": 1,
+            "compress_sentences": True,
+            "short_text_words": 100,
+        }
+    )
     export(model, tokenizer, options.output_dir / "model")
 
 

@@ -32,6 +32,7 @@ class Budget:
     soft_limit: float  # the words that it exceeds only to reach `least`
     least: Size = Size(0, 1, 0)
     most: Size = Size(math.inf, math.inf, math.inf)
+    keeps_opening: bool = False  # whether the first sentence of prose comes first, if it fits
 
     @classmethod
     def of_words(cls, words: float, fill: float = _DEFAULT_FILL) -> "Budget":

@@ -13,7 +13,7 @@ from .overlap import Occurrences
 from .passages import Passage
 
 # What speaks against a sentence, from least to most. Only a summary that must grow takes one with any fault.
-_TOO_LONG, _DANGLING, _FRAGMENT, _NEVER = 1, 2, 4, 8
+_TOO_LONG, _NOT_OPENING, _DANGLING, _FRAGMENT, _NEVER = 1, 2, 4, 8, 16
 
 
 class Limits:
@@ -37,6 +37,9 @@ class Limits:
         faults = np.array([0, 0, _FRAGMENT, _NEVER, _NEVER], np.int16)[roles]
         self._faults = tensor(np.where(documents.mask, faults, _NEVER))[:, None]  # [B, 1, S]
         self._is_dependent = tensor(roles == Role.DEPENDENT)[:, None]
+        opening = (roles == Role.PROSE).argmax(axis=1)[:, None]
+        keeps_opening = np.array([each.keeps_opening for each in budgets])[:, None]
+        self._waits = tensor(keeps_opening & (np.arange(roles.shape[1]) != opening))[:, None]  # for a first choice
         self._repeated = None
         if no_repeat_ngram_size:
             size = min(no_repeat_ngram_size, int(documents.lengths.max()) + 1)
@@ -50,6 +53,7 @@ class Limits:
             is_out |= self._repeated.totals(self._repeated.uses(chosen) * self._repeated.is_whole[:, None])[0] > 0
         dangles = self._is_dependent & ~F.pad(chosen, (1, -1))
         faults = self._faults + _DANGLING * dangles + _TOO_LONG * (after[..., 0] > self._soft_limit) + _NEVER * is_out
+        faults += _NOT_OPENING * (self._waits & (spent[..., 1:2] == 0))
         must_grow = (spent < self._least).any(dim=-1, keepdim=True)
         sentences = faults <= faults.amin(dim=-1, keepdim=True).clamp(max=_NEVER - 1) * must_grow
         may_stop = ~(must_grow | (spent[..., :1] < self._fill)) | ~sentences.any(dim=-1, keepdim=True)

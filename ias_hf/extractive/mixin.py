@@ -64,7 +64,7 @@ class SentenceGenerationMixin(IASGenerationMixin):
         """What chooses sentences from texts under these options."""
         passes = self.config.sentence_iterations if options.num_iterations is None else options.num_iterations
         self.config.check_iterations(passes, for_sentences=True)
-        return Selector(self.sentence_pointer, self.lexicon, self.config.summary_words, passes, options, batch_size)
+        return Selector(self.sentence_pointer, self.lexicon, self.config, passes, options, batch_size)
 
     @property
     def lexicon(self) -> Lexicon:

@@ -3,12 +3,14 @@
 import bisect
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from tokenizers import Tokenizer
 
+from ..model.configuration_ias import IASConfig
 from ..text.document import Sentence
 from .budget import Budget, Size, plan_budget
 from .documents import Documents
@@ -50,7 +52,7 @@ class Selector(NamedTuple):
 
     pointer: SentencePointer
     lexicon: Lexicon
-    summary_words: int
+    config: IASConfig
     num_iterations: int
     options: SentenceOptions
     batch_size: int | None = None
@@ -73,7 +75,11 @@ class Selector(NamedTuple):
         options = self.options
         counts_tokens = options.min_tokens is not None or options.max_tokens is not None
         sizes = sentence_sizes(sentences, self.lexicon.tokenizer if counts_tokens else None)
-        return whole_text(sentences, sizes, plan_budget(int(sizes[:, 0].sum()), self.summary_words, options))
+        words = int(sizes[:, 0].sum())
+        budget = plan_budget(words, self.config.summary_words, options)
+        if words <= self.config.short_text_words:  # shorter than what the pointer learned from
+            budget = replace(budget, keeps_opening=True)
+        return whole_text(sentences, sizes, budget)
 
     def _thinned(self, passage: Passage) -> Passage:
         """The passage itself, or if that is too long for one read, what each stretch of it would choose."""
@@ -121,7 +127,7 @@ class Selector(NamedTuple):
     def _fitted(self, whole: Passage, at: int) -> Sentence:
         """The sentence itself, unless it breaks a hard limit alone or has no end."""
         sentence, (words, _, tokens), most = whole.sentences[at], whole.sizes[at].tolist(), whole.budget.most
-        usual = max(self.summary_words, whole.budget.planned, whole.budget.least.tokens)
+        usual = max(self.config.summary_words, whole.budget.planned, whole.budget.least.tokens)
         length = max(words, len(sentence.text) / _CHARACTERS_PER_WORD)
         has_no_ends = len(whole.sentences) == 1 and separator(sentence.text) != " " and sentence.text[-1] not in ";:"
         if length > usual * (1 if has_no_ends else _ENDLESS):

@@ -103,6 +103,7 @@ class IASConfig(PreTrainedConfig):
     sentence_encoder_size: int = 64  # for each direction
     sentence_iterations: int = 1
     summary_words: int = 90  # the default budget for a text of 700 words
+    short_text_words: int = 0  # a text of up to so many words always keeps its opening sentence
     rewrite_settings: dict | None = None  # the generation config's values that were chosen for rewriting alone
 
     pad_token_id: int = 0
@@ -170,9 +171,10 @@ class IASConfig(PreTrainedConfig):
         return sorted({token for token in special if token is not None and token != self.eos_token_id})
 
     def note_training(self, rewrite: bool) -> None:
-        """Make the grain that is being trained the default. A decoder that learns new pairs is free in its wording."""
+        """Make the grain that is being trained the default. What it learns replaces the rules made for it."""
         self.rewrite, self.can_rewrite = rewrite, self.can_rewrite or rewrite
         self.compress_sentences = self.compress_sentences and not rewrite
+        self.short_text_words = self.short_text_words if rewrite else 0
 
     def check(self) -> None:
         """Raise a `ValueError` that names the first impossible setting."""

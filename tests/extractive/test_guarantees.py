@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from prose import ARTICLE, chosen, filler, summary
+from transformers import pipeline
 
 from ias_hf.extractive.words import count_words
 from ias_hf.pipeline.batching import as_text
@@ -142,6 +143,15 @@ def test_scraps_do_not_fill_what_is_left_of_a_budget(summarizer):
     picked = chosen(summarizer, "Hello. Type: int. Sounds great! ".join(f"{each} " for each in sentences), max_words=23)
     assert len(picked) == 1
     assert picked[0] in sentences
+
+
+@pytest.mark.parametrize("first", range(5))
+def test_the_bundled_model_keeps_a_short_texts_opening_sentence_if_it_fits(first):
+    summarizer = pipeline("summarization", device="cpu")
+    sentences = [*filler(5)[first:], "Floods shut the harbour bridge on Monday."]
+    text = "# Notes\n\n" + " ".join(sentences)
+    assert chosen(summarizer, text, num_sentences=1) == sentences[:1]
+    assert chosen(summarizer, text, max_words=8) == sentences[-1:]
 
 
 def test_sources_are_offsets_into_the_callers_own_string(summarizer):
