@@ -39,12 +39,10 @@ def trained_folder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def sentence_folder(tmp_path_factory):
-    """A checkpoint that chooses sentences by default, and can rewrite."""
+    """The bundled checkpoint as a user would save it, with one beam for sentences and no rule for short texts."""
     folder = tmp_path_factory.mktemp("sentences")
-    torch.manual_seed(0)
-    model = AutoModel.from_pretrained(DEFAULT_MODEL, use_sentence_pointer=True)
-    model.config.rewrite = False
-    model.config.rewrite_settings = {"num_beams": 4, "max_length": 129, "no_repeat_ngram_size": 3}
+    model = AutoModel.from_pretrained(DEFAULT_MODEL, short_text_words=0)
+    model.config.rewrite_settings["num_beams"] = 4
     model.save_pretrained(folder)
     AutoTokenizer.from_pretrained(DEFAULT_MODEL).save_pretrained(folder)
     return str(folder)

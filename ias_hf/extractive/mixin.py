@@ -50,6 +50,7 @@ class SentenceGenerationMixin(IASGenerationMixin):
         input_ids = kwargs.get("input_ids") if inputs is None else inputs
         texts = self._texts(input_ids, kwargs.get("attention_mask"))
         selections = self.selector(options)(list(map(read_sentences, texts)))
+        selections = [self.until_stopped(each, kwargs.get("stopping_criteria")) for each in selections]
         summaries = [summary for selection in selections for summary in selection.summaries]
         sequences = self.as_sequences(summaries, kwargs.get("pad_token_id"), kwargs.get("streamer"))
         if output_drafts:
@@ -65,6 +66,23 @@ class SentenceGenerationMixin(IASGenerationMixin):
         passes = self.config.sentence_iterations if options.num_iterations is None else options.num_iterations
         self.config.check_iterations(passes, for_sentences=True)
         return Selector(self.sentence_pointer, self.lexicon, self.config, passes, options, batch_size)
+
+    def until_stopped(self, selection: Selection, criteria: Sequence[Any] | None) -> Selection:
+        """End each summary with the sentence in which any of `generate`'s stopping criteria is first met."""
+        if not criteria:
+            return selection
+
+        def kept(summary: list[Sentence]) -> list[Sentence]:
+            seen = 1
+            for count in range(1, len(summary)):
+                tokens = self.as_sequences([summary[:count]])[:, :-1]
+                prefixes = (tokens[:, :length] for length in range(seen + 1, tokens.shape[1] + 1))
+                if any(criterion(prefix, None) for prefix in prefixes for criterion in criteria):
+                    return summary[:count]
+                seen = tokens.shape[1]
+            return summary
+
+        return selection._replace(summaries=list(map(kept, selection.summaries)))
 
     @property
     def lexicon(self) -> Lexicon:
@@ -116,9 +134,7 @@ class SentenceGenerationMixin(IASGenerationMixin):
         padding = config.pad_token_id if pad_token is None else pad_token
         sequences = pad_sequence(rows, batch_first=True, padding_value=padding)
         if streamer is not None:
-            for step in sequences.T:
-                streamer.put(step)
-            streamer.end()
+            stream(sequences, streamer)
         return sequences.to(self.device)
 
     def _sentence_drafts(
@@ -151,6 +167,13 @@ class SentenceGenerationMixin(IASGenerationMixin):
             attention = attention.to(self.device)
             drafts.append(Draft(sequences, attention, attention.any(dim=-1).float()))
         return tuple(drafts)
+
+
+def stream(sequences: Tensor, streamer: Any) -> None:
+    """Hand finished [R, T] sequences to a streamer step by step, as a search would."""
+    for step in sequences.T:
+        streamer.put(step)
+    streamer.end()
 
 
 def _attend_to_sentences(

@@ -17,7 +17,15 @@ _MOST_ROWS = 64
 # Arguments of `generate` that suit both grains, and have no bearing on which sentences are chosen.
 _NEUTRAL = {
     *("input_ids", "attention_mask", "labels", "token_type_ids", "tokenizer", "streamer", "return_dict_in_generate"),
-    *("early_stopping", "use_cache", "synced_gpus", "pad_token_id", "bos_token_id", "transformers_version"),
+    *(
+        "stopping_criteria",
+        "early_stopping",
+        "use_cache",
+        "synced_gpus",
+        "pad_token_id",
+        "bos_token_id",
+        "transformers_version",
+    ),
 }
 
 

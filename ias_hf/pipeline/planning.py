@@ -25,6 +25,8 @@ class Plan(NamedTuple):
 
 def plan_call(pipeline: Pipeline, given: dict[str, Any], after: dict[str, Any]) -> Plan:
     """Settle a call's `given` options for `generate`, and those for `after` it, against the pipeline's and model's."""
+    if given.get("streamer") is not None:  # beams cannot be streamed, so a default of several gives way
+        given = {"num_beams": 1, **given}
     options = _generation_options(pipeline, given)
     settings = pipeline.settings.over_the_models(options)
     callers = (

@@ -8,6 +8,7 @@ from torch import Tensor
 from transformers import GenerationConfig, Pipeline
 
 from ..compat import PipelineSettings, let_evaluate_take_pipelines
+from ..extractive.mixin import stream
 from ..extractive.options import LENGTH_OPTIONS, SentenceOptions, sentence_options
 from ..extractive.passages import join_sentences
 from ..extractive.selection import Selection
@@ -217,7 +218,8 @@ class SummarizationPipeline(Pipeline):
 
     def _select(self, texts: list[str], batch_size: int | None, call: _Call) -> list[Selection]:
         documents = self._reader(**call.before).sentences(texts) if call.before else list(map(read_sentences, texts))
-        return self.model.selector(call.sentences, batch_size)(documents)
+        selections = self.model.selector(call.sentences, batch_size)(documents)
+        return [self.model.until_stopped(each, call.during.get("stopping_criteria")) for each in selections]
 
     def _sentence_result(self, summary: list[Sentence], call: _Call) -> dict[str, Any]:
         if call.after.get("return_tensors"):
@@ -234,6 +236,8 @@ class SummarizationPipeline(Pipeline):
         sources, finish = reader.read(texts, row), None if call.after.get("return_tensors") else plan.finish
         whole = {at for at, each in enumerate(sources) if not each.text or reader.stays_whole(each, plan.finish)}
         results = {at: [self._as_it_is(sources[at], finish) for _ in range(plan.summaries_per_text)] for at in whole}
+        for at in sorted(whole) if (streamer := call.during.get("streamer")) is not None else ():
+            stream(self._as_it_is(sources[at], None)["summary_token_ids"][None], streamer)
         for is_short in plan.options:
             lengths = {
                 at: len(each.ids)

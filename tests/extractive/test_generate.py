@@ -7,7 +7,7 @@ import pytest
 import torch
 from prose import ARTICLE, chosen, filler, summary
 from tiny import tiny_model
-from transformers import AutoModel, GenerationConfig, TextIteratorStreamer, pipeline
+from transformers import AutoModel, GenerationConfig, StoppingCriteriaList, TextIteratorStreamer, pipeline
 
 from ias_hf.text.document import read_sentences
 
@@ -124,10 +124,21 @@ def test_each_draft_attends_to_the_source_tokens_of_its_sentences(summarizer):
         torch.testing.assert_close(attention.sum(dim=-1), copied)
 
 
-def test_a_streamer_gets_the_same_summary(summarizer):
+@pytest.mark.parametrize(
+    ("text", "rewrite"), [(ARTICLE, None), (ARTICLE, True), ("Not approved.", True), ("", None)], ids=range(4)
+)
+def test_streaming_as_langchain_does_gives_the_summary(summarizer, text, rewrite):
     streamer = TextIteratorStreamer(summarizer.tokenizer, skip_prompt=True, skip_special_tokens=True, timeout=5)
-    [result] = summarizer(text_inputs=ARTICLE, streamer=streamer)
-    assert "".join(streamer) == result["summary_text"] == summary(summarizer, ARTICLE)
+    never = StoppingCriteriaList([lambda ids, scores: False])
+    [result] = summarizer(text_inputs=text, streamer=streamer, stopping_criteria=never, rewrite=rewrite)
+    assert "".join(streamer) == result["summary_text"] == summary(summarizer, text, rewrite=rewrite, num_beams=1)
+
+
+def test_a_stopping_criterion_ends_the_summary_with_a_whole_sentence(summarizer):
+    sentences = chosen(summarizer, ARTICLE, num_sentences=4)
+    inside_second = len(summarizer.tokenizer.tokenize(sentences[0])) + 3
+    criteria = StoppingCriteriaList([lambda ids, scores: ids.shape[1] == inside_second])
+    assert chosen(summarizer, ARTICLE, num_sentences=4, stopping_criteria=criteria) == sentences[:2]
 
 
 def test_a_model_saved_alone_still_finds_sentences(summarizer, tmp_path):
