@@ -14,7 +14,7 @@ from transformers import LogitsProcessor
 
 from ..model.memory import Memory
 from .copying import OneSentence, Rule, State, WholeWords
-from .spelling import ANY_KIND, END, FULL_STOP, PUNCTUATION, WORD, Spelling
+from .spelling import ANY_KIND, END, FULL_STOP, PUNCTUATION, SPECIAL, WORD, Spelling
 
 # Where a ban would break a sentence, the beam goes on, with its probability times this for each repeated n-gram.
 REPEAT_WEIGHT = 0.1
@@ -70,7 +70,7 @@ class Constraints:
         if settings.spelling is not None:
             self.kinds_of_tokens[:] = settings.spelling.kinds
             for kinds, ids in zip(self.kinds_of_tokens, sources, strict=True):
-                kinds[ids] &= PUNCTUATION | FULL_STOP  # a piece of one of the source's words can only be copied
+                kinds[ids] &= PUNCTUATION | FULL_STOP | SPECIAL  # a piece of a source word can only be copied
             self.kinds_of_tokens[:, [token for token in settings.end_tokens if token < len(kinds)]] = END
         # The token at each position, and after all of those the same with a capital.
         self._width = max(len(rule.tokens) for rule in self._rules)

@@ -17,7 +17,7 @@ from ..text.quotations import find_partial_quotations
 from ..text.sentences import ends_with_stop
 from ..text.words import ALPHANUMERIC, ENDS_IN_GAP, OPENING, WORD_PATTERN
 from .source_words import SourceWords, as_set, members, positions_by_token, runs_ending_at, span_around
-from .spelling import ANY_KIND, BARE_WORD, END, FULL_STOP, PUNCTUATION, SUFFIX, WORD, Spelling
+from .spelling import ANY_KIND, BARE_WORD, END, FULL_STOP, PUNCTUATION, SPECIAL, SUFFIX, WORD, Spelling
 
 # `OneSentence` draws on this many sentences that stand alone, the most salient, before it offers any others.
 _SALIENT_SENTENCES = 6
@@ -77,10 +77,12 @@ class WholeWords(Rule):
         # The first word must fit, or the limit would leave a blank.
         ends = source.word_ends & as_set(at for at, piece in enumerate(source.pieces) if ALPHANUMERIC.search(piece))
         fitting = source.openings & runs_ending_at(ends, limit)
-        kinds = WORD | BARE_WORD | (0 if source.openings else END)
+        kinds = WORD | BARE_WORD | SPECIAL | (0 if source.openings else END)
         self.start = State(fitting or source.openings, kinds, has_word=False)
 
     def after(self, state: State, token: int) -> State:
+        if state.kinds & SPECIAL and token in self._spelling.special:  # the first word is still to come
+            return state._replace(kinds=state.kinds & ~SPECIAL)
         source = self._source
         live = state.copyable & source.positions_of.get(token, 0)
         run, run_length, used = (state.run << 1) & live, state.run_length + 1, state.used

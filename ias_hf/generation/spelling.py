@@ -16,7 +16,8 @@ SUFFIX = 4  # lower-case letters that continue a word: "icious"
 PUNCTUATION = 8  # also white space, "'s", and tokens that were added to the vocabulary
 FULL_STOP = 16
 END = 32
-ANY_KIND = 63
+SPECIAL = 64  # such as BERT's [CLS], with which its labels open
+ANY_KIND = 127
 
 _MOST_TOKENS_IN_A_CHARACTER = 8
 _CONTRACTION = re.compile(r"['’](?:s|t|re|ve|m|ll|d)")
@@ -40,7 +41,7 @@ class Spelling:
         # The tokens beyond the tokenizer's were added after the model got its copy of it.
         for token in (*added, *range(tokenizer.get_vocab_size(), vocab_size)):
             if token < vocab_size:
-                kinds[token] = PUNCTUATION if token in self.special else PUNCTUATION | WORD
+                kinds[token] = PUNCTUATION | (SPECIAL if token in self.special else WORD)
         self.kinds = np.array(kinds, dtype=np.uint8)
 
     def pieces(self, tokens: Sequence[int]) -> list[str]:
