@@ -13,7 +13,7 @@ from email.message import EmailMessage
 from pathlib import Path
 
 import docx
-from measuring import describe_machine, print_header, print_row
+from measuring import describe_machine, print_table
 from sample_pdf import column, pdf
 
 from ias_hf.data import read_text
@@ -91,14 +91,15 @@ def milliseconds(path, paragraphs):
 
 def main():
     print(describe_machine())
-    print_header("Format", *(f"{size:,} words" for size in SIZES))
+    rows = []
     with tempfile.TemporaryDirectory() as folder:
         for suffix, write in FORMATS.items():
             path, cells = Path(folder, f"report{suffix}"), []
             for paragraphs in map(report, SIZES):
                 path.write_bytes(write(paragraphs))
                 cells.append(milliseconds(path, paragraphs))
-            print_row(suffix, *cells)
+            rows.append([suffix, *cells])
+    print_table(["Format", *(f"{size:,} words" for size in SIZES)], rows)
 
 
 if __name__ == "__main__":
