@@ -12,6 +12,8 @@ from transformers import pipeline
 
 from ..data import Document
 from ..data.errors import InputError, reading
+from ..generation.mixin import MOST_SEQUENCES
+from ..model.configuration_ias import MOST_ITERATIONS
 from ..pipeline.summarization import SummarizationPipeline
 from ..registration import DEFAULT_MODEL, model_source
 from .options import positive_integer
@@ -31,7 +33,6 @@ _PIPELINE_OPTIONS = {
     "truncate": "max_source_length",
     "batch_size": "batch_size",
 }
-_MOST_BEAMS, _MOST_PASSES = 64, 16  # as in an IAS model; here they hold for any model, before it loads
 _REFUSAL = re.compile(r"Text (\d+) (.*)")  # How the pipeline refuses one text of a list.
 
 
@@ -60,11 +61,12 @@ def add_summary_options(parser: argparse.ArgumentParser) -> None:
     length.add_argument("--words", type=positive_integer, metavar="N", help="the most words in a summary")
     length.add_argument("--sentences", type=positive_integer, metavar="N", help="the number of sentences")
     length.add_argument("--ratio", type=_share, metavar="R", help="a share of each text's words, such as 0.1")
+    # An IAS model's limits on beams and passes hold here for any model, before it loads.
     for name, most, purpose in (
         ("--max-length", None, "the most tokens in a summary; a token is about three quarters of a word"),
         ("--min-length", None, "the fewest tokens in a summary"),
-        ("--beams", _MOST_BEAMS, f"the width of the search, up to {_MOST_BEAMS}; 1 is greedy and fastest"),
-        ("--passes", _MOST_PASSES, f"how often an IAS model reads and writes, up to {_MOST_PASSES}"),
+        ("--beams", MOST_SEQUENCES, f"the width of the search, up to {MOST_SEQUENCES}; 1 is greedy and fastest"),
+        ("--passes", MOST_ITERATIONS, f"how often an IAS model reads and writes, up to {MOST_ITERATIONS}"),
         ("--truncate", None, "read only the first N tokens of each text (default: all of it)"),
         ("--batch-size", None, "the most texts in a batch; lower it if memory runs out"),
     ):

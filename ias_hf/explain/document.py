@@ -49,7 +49,7 @@ class DocumentView:
         return "\n".join(self._paragraph(block, pending) for block in find_blocks(self.text))
 
     def _paragraph(self, block: Block, pending: list[Mark]) -> str:
-        content = "".join(self._pieces(block.start if block.kind is Kind.TURN else block.body, block.end, pending))
+        content = "".join(self._pieces(block.prose_start, block.end, pending))
         way = direction(self.text[block.start : block.end])
         if block.kind is Kind.HEADING:
             return f"<h3 dir={way}>{content}</h3>"

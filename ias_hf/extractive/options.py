@@ -10,10 +10,9 @@ from transformers import GenerationConfig, PreTrainedConfig
 
 from ..compat import default_generation_settings
 from ..generation.lengths import MAXIMUM, MINIMUM, new_tokens
-from ..generation.mixin import DEFAULT_MAX_LENGTH
+from ..generation.mixin import DEFAULT_MAX_LENGTH, MOST_SEQUENCES
 
 LENGTH_OPTIONS = ("max_words", "num_sentences", "ratio")
-_MOST_ROWS = 64
 # Arguments of `generate` that suit both grains, and have no bearing on which sentences are chosen.
 _NEUTRAL = {
     *("input_ids", "attention_mask", "labels", "token_type_ids", "tokenizer", "streamer", "return_dict_in_generate"),
@@ -67,8 +66,8 @@ class SentenceOptions:
             raise ValueError("max_new_tokens must be at least 1, and max_length at least 2.")
         if self.no_repeat_ngram_size < 0 or not math.isfinite(self.length_penalty):
             raise ValueError("no_repeat_ngram_size must not be negative, and length_penalty must be finite.")
-        if max(self.num_beams, self.num_return_sequences) > _MOST_ROWS:
-            raise ValueError(f"num_beams and num_return_sequences can be at most {_MOST_ROWS}.")
+        if max(self.num_beams, self.num_return_sequences) > MOST_SEQUENCES:
+            raise ValueError(f"num_beams and num_return_sequences can be at most {MOST_SEQUENCES}.")
 
 
 _SEARCH_OPTIONS = {field.name for field in fields(SentenceOptions)} - {"min_tokens", "max_tokens"}

@@ -4,10 +4,24 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import torch
-from transformers import Pipeline
+from transformers import Pipeline, PreTrainedConfig
 
 from ..generation.lengths import MAXIMUM, MINIMUM, new_tokens
 from .finishing import Finisher, PreparedSource
+
+
+class TaskDefaults(NamedTuple):
+    """What a model's config holds for summarization."""
+
+    prefix: str  # goes before each text, such as T5's "summarize: "
+    settings: dict[str, Any]  # for `generate`
+
+
+def task_defaults(config: PreTrainedConfig) -> TaskDefaults:
+    """T5 keeps its prefix and search settings in `task_specific_params`, where transformers 5 no longer looks."""
+    settings = dict((getattr(config, "task_specific_params", None) or {}).get("summarization", {}))
+    prefix = settings.pop("prefix", getattr(config, "prefix", None)) or ""
+    return TaskDefaults(prefix, settings)
 
 
 class Plan(NamedTuple):

@@ -15,7 +15,7 @@ from ..extractive.selection import Selection
 from ..text.document import Sentence, read_sentences
 from .batching import SizedIterator, as_text, batches, pad, windows
 from .finishing import Finisher, PreparedSource
-from .planning import Plan, end_tokens, plan_call
+from .planning import Plan, end_tokens, plan_call, task_defaults
 from .sources import SourceReader
 from .tokenizing import TextEncoder
 from .traces import SentenceTrace, Trace
@@ -92,9 +92,7 @@ class SummarizationPipeline(Pipeline):
         model.eval()
         self.settings = PipelineSettings(self)
         let_evaluate_take_pipelines()
-        # T5 keeps its prefix and search settings here, where transformers 5 no longer looks.
-        self.task_settings = dict((getattr(model.config, "task_specific_params", None) or {}).get("summarization", {}))
-        self.prefix = self.task_settings.pop("prefix", getattr(model.config, "prefix", None)) or ""
+        self.prefix, self.task_settings = task_defaults(model.config)
 
     def __call__(
         self, inputs: Any = ..., *, batch_size: int | None = None, num_workers: int | None = None, **kwargs: Any
@@ -234,7 +232,7 @@ class SummarizationPipeline(Pipeline):
     def _rewrite(self, texts: list[str], row: int, batch_size: int | None, call: _Call, plan: Plan) -> list[Results]:
         reader = self._reader(**call.before, batch_size=batch_size)
         sources, finish = reader.read(texts, row), None if call.after.get("return_tensors") else plan.finish
-        whole = {at for at, each in enumerate(sources) if not each.text or reader.stays_whole(each, plan.finish)}
+        whole = {at for at, each in enumerate(sources) if reader.stays_whole(each, plan.finish)}
         results = {at: [self._as_it_is(sources[at], finish) for _ in range(plan.summaries_per_text)] for at in whole}
         for at in sorted(whole) if (streamer := call.during.get("streamer")) is not None else ():
             stream(self._as_it_is(sources[at], None)["summary_token_ids"][None], streamer)

@@ -54,6 +54,11 @@ class Block(NamedTuple):
     end: int
     kind: Kind
 
+    @property
+    def prose_start(self) -> int:
+        """Where it starts as running text, which drops a "#" or bullet and keeps a speaker's name."""
+        return self.start if self.kind is Kind.TURN else self.body
+
 
 class _Break(NamedTuple):
     """The place between two lines."""

@@ -66,7 +66,7 @@ def read_blocks(content: bytes, name: object, encoding: str) -> Iterator[Block]:
     if text.strip():
         yield Block(_REPLY_PREFIXES.sub("", subject), heading_level=1)
     for block in find_blocks(text):
-        words = text[block.start if block.kind is Kind.TURN else block.body : block.end]
+        words = text[block.prose_start : block.end]
         if not _DISCLAIMER.search(words) or block.start < len(text) / 10:
             yield Block(words, 2 * (block.kind is Kind.HEADING), block.kind is Kind.ITEM)
 

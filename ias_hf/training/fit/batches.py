@@ -13,6 +13,7 @@ from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
 from ...data import Pair
 from ...model.output_layer import IGNORED_LABEL
+from ...pipeline.planning import task_defaults
 from ...pipeline.tokenizing import TextEncoder
 from ...text.reflow import reflow
 
@@ -42,7 +43,7 @@ class PairEncoder:
         """The ids of each pair's text and first summary."""
         if not pairs:
             return []
-        reflows, prefix = self.rewrite and getattr(self.config, "reflow_text", False), task_prefix(self.config)
+        reflows, prefix = self.rewrite and getattr(self.config, "reflow_text", False), task_defaults(self.config).prefix
         texts = [prefix + (reflow(pair.text) if reflows else pair.text) for pair in pairs]
         sources = [encoding.ids for encoding in self._text_encoder.encode(texts, self.max_source_length)]
         # Cut here and not by the tokenizer, which would add the end token and teach ending in mid-sentence.
@@ -64,12 +65,6 @@ class PairEncoder:
     @cached_property
     def _text_encoder(self) -> TextEncoder:
         return TextEncoder(self.tokenizer)
-
-
-def task_prefix(config: PreTrainedConfig) -> str:
-    """What the pipeline puts before each text for this model, such as T5's "summarize: "."""
-    settings = (getattr(config, "task_specific_params", None) or {}).get("summarization", {})
-    return settings.get("prefix", getattr(config, "prefix", None)) or ""
 
 
 def like_lengths(examples: Sequence[Example], batch_size: int) -> list[list[Example]]:

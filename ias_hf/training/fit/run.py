@@ -15,9 +15,10 @@ from transformers import GenerationConfig, PreTrainedModel, pipeline, set_seed
 from ...data import InputError, Table, open_table
 from ...data.streams import StrPath
 from ...model.configuration_ias import IASConfig
+from ...pipeline.planning import task_defaults
 from ...pipeline.summarization import default_device
 from . import clock
-from .batches import PairEncoder, task_prefix, training_batches
+from .batches import PairEncoder, training_batches
 from .model_folder import write_model
 from .options import FitOptions, option_name
 from .report import FitReport, pick_samples, score
@@ -150,7 +151,8 @@ def _configure(model: PreTrainedModel, settings: Settings, splits: Splits) -> No
     config = model.config
     if not isinstance(config, IASConfig):
         # T5's and BART's lengths for news would outrank the generation config.
-        config.task_specific_params = {"summarization": {"prefix": prefix}} if (prefix := task_prefix(config)) else None
+        prefix = task_defaults(config).prefix
+        config.task_specific_params = {"summarization": {"prefix": prefix}} if prefix else None
     else:
         config.note_training(settings.rewrite)
         if settings.rewrite:
